@@ -1,0 +1,20 @@
+"""Thin Dagster assets: each calls one stage of the library and reports what it stored."""
+
+from .consistency import language_consistency
+from .documents import documents
+from .languages import document_topics, graph, terms, tokens, topic_metrics, topics
+from .partitions import CORPORA, language_key
+from .project import ProjectResource
+from .warehouse import warehouse
+
+LANGUAGE_ASSETS = [tokens, terms, graph, topics, document_topics, topic_metrics]
+
+__all__ = [
+    "CORPORA",
+    "LANGUAGE_ASSETS",
+    "ProjectResource",
+    "documents",
+    "language_consistency",
+    "language_key",
+    "warehouse",
+]

@@ -1,0 +1,1 @@
+"""One folder per language: rules, connector words and tagger weights."""

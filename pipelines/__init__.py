@@ -1,0 +1,1 @@
+"""Definitions, jobs, the planner, the command line and the demo."""

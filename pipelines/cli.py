@@ -1,0 +1,77 @@
+"""The `polytopic` command. It imports nothing heavy until the arguments are parsed."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from polytopic.errors import InputError
+
+from .demo import DEMO_FOLDER
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="polytopic",
+        description="Find the topics of documents in English, French, German, Italian, Spanish and Hindi.",
+        epilog="Exit status: 0 done, 2 the input or settings are at fault, 1 anything else.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, default_folder: str | None = None) -> argparse.ArgumentParser:
+        added = commands.add_parser(
+            name, help=summary, description=summary, argument_default=argparse.SUPPRESS
+        )
+        where = "the project folder" + (f" (default: {default_folder})" if default_folder else "")
+        added.add_argument(
+            "--out", type=Path, metavar="DIR", default=default_folder, required=not default_folder, help=where
+        )
+        return added
+
+    command("demo", "Run everything on a model-written sample in six languages.", DEMO_FOLDER)
+
+    run = command(
+        "run", "Add or update a corpus and find its topics. Without INPUT, run what the project lists."
+    )
+    run.add_argument(
+        "inputs", nargs="*", type=Path, default=[], metavar="INPUT", help="Parquet, CSV or JSON Lines"
+    )
+    run.add_argument("--corpus", metavar="NAME", help="the corpus's name (default: the file's stem)")
+    paths = run.add_mutually_exclusive_group()
+    for action, effect in (("add", "as well as"), ("replace", "instead of")):
+        paths.add_argument(
+            f"--{action}",
+            dest="new_paths",
+            action="store_const",
+            const=action,
+            help=f"read INPUT {effect} the corpus's sources",
+        )
+    saved = run.add_argument_group("settings, which are saved in DIR/polytopic.toml")
+    saved.add_argument("--lang", help="the language of all documents: en, fr, de, it, es or hi")
+    saved.add_argument("--method", help="the topic method (default: community)")
+    saved.add_argument(
+        "--topics", type=int, metavar="N", help="how many topics (default: the documents decide)"
+    )
+    saved.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
+    for role in ("text", "id", "lang", "date", "label"):
+        saved.add_argument(f"--{role}-column", metavar="NAME", help=f"the column to use as {role!r}")
+
+    ui = command("ui", "Open the Dagster UI and daemon on a project, on 127.0.0.1.")
+    ui.add_argument("--port", type=int, default=3000, help="(default: 3000)")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    from . import commands
+
+    progress = logging.getLogger("polytopic.progress")
+    progress.handlers, progress.propagate = [logging.StreamHandler()], False
+    progress.setLevel(logging.INFO)
+    try:
+        getattr(commands, arguments.pop("command"))(**arguments)
+    except (InputError, OSError) as error:
+        print(f"polytopic: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    return 0

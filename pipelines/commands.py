@@ -1,0 +1,73 @@
+"""What each command does, once its arguments are parsed."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from polytopic.corpus.documents import source_files
+from polytopic.errors import InputError
+from polytopic.store.project import Project
+
+from .demo import write_demo
+from .instance import serve_ui
+from .runner import materialise
+from .summary import describe
+
+
+def _project(out: Path) -> Project:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Pass a folder to --out.")
+    return Project(out.resolve())
+
+
+def _drafted(
+    project: Project,
+    inputs: Sequence[Path],
+    corpus: str | None,
+    options: Mapping[str, Any],
+    new_paths: Literal["add", "replace"] | None,
+) -> tuple[Project, list[str]]:
+    """Return the project with the command line's changes, and the corpora to run."""
+    if inputs:
+        source_files(inputs)
+        corpora = [inputs[0].stem if corpus is None else corpus]
+    elif corpus is not None:
+        project.settings_of(corpus)
+        corpora = [corpus]
+    elif not (corpora := list(project.corpora)):
+        raise InputError(
+            f"{project.settings_path} lists no corpus. Add one with: polytopic run INPUT --out DIR"
+        )
+    for name in corpora:
+        project = project.with_corpus(name, inputs, options, new_paths)
+    return project, corpora
+
+
+def run(
+    out: Path,
+    inputs: Sequence[Path] = (),
+    corpus: str | None = None,
+    new_paths: Literal["add", "replace"] | None = None,
+    **options: Any,
+) -> None:
+    # Once before the lock, so that a mistake makes no folder, and again under it, on the settings as they then are.
+    project, _ = _drafted(_project(out), inputs, corpus, options, new_paths)
+    try:
+        project.lock.acquire(blocking=False).__exit__(None, None, None)
+    except TimeoutError:
+        print(f"Waiting for another run in {out} to finish.", file=sys.stderr)
+    with project.lock:
+        project, corpora = _drafted(_project(out), inputs, corpus, options, new_paths)
+        materialise(project, corpora)
+        for name in corpora:
+            print("\n".join(describe(project, name)))
+    print(f"\nWarehouse  {project.warehouse}\nParquet    {project.data}\nSettings   {project.settings_path}")
+
+
+def demo(out: Path) -> None:
+    run(out, [write_demo(_project(out).folder)], "demo")
+
+
+def ui(out: Path, port: int) -> None:
+    serve_ui(_project(out), port)

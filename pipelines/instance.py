@@ -1,0 +1,39 @@
+"""The project's own Dagster instance, which the command line and the UI share."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import dagster as dg
+
+from polytopic.errors import InputError
+from polytopic.store.files import replacing
+from polytopic.store.project import Project
+
+from .jobs import register_corpora
+
+
+def _home(project: Project) -> Path:
+    home = project.folder / ".dagster"
+    if not (home / "dagster.yaml").exists():
+        with replacing(home / "dagster.yaml") as draft:
+            draft.write_text("telemetry:\n  enabled: false\n", encoding="utf-8")
+    return home
+
+
+def open_instance(project: Project) -> dg.DagsterInstance:
+    instance = dg.DagsterInstance.from_config(str(_home(project)))
+    register_corpora(project, instance)
+    return instance
+
+
+def serve_ui(project: Project, port: int) -> NoReturn:
+    """Become the Dagster UI and daemon."""
+    if not project.corpora:
+        raise InputError(f"{project.folder} is no project yet. Make one with: polytopic run INPUT --out DIR")
+    with project.lock:
+        open_instance(project).dispose()
+    environment = os.environ | {"DAGSTER_HOME": str(_home(project)), "POLYTOPIC_PROJECT": str(project.folder)}
+    command = [sys.executable, "-m", "dagster", "dev", "--module-name", f"{__package__}.definitions"]
+    os.execve(sys.executable, [*command, "--host", "127.0.0.1", "--port", str(port)], environment)

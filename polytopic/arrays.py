@@ -1,0 +1,68 @@
+"""Small operations on NumPy and Arrow arrays that several stages share."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def run_starts(*columns: np.ndarray) -> np.ndarray:
+    """Mark each row that differs from the row before it, and the first."""
+    starts = np.zeros(len(columns[0]), dtype=bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
+
+
+def run_numbers(starts: np.ndarray) -> np.ndarray:
+    """Number the runs that `starts` marks, from 0."""
+    return np.cumsum(starts, dtype=np.int32) - 1
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Concatenate `range(start, start + length)` for each pair."""
+    before = np.cumsum(lengths) - lengths
+    return np.repeat(starts - before, lengths) + np.arange(lengths.sum())
+
+
+def positions_in(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Return the position of each value in the sorted array, or -1."""
+    if not len(ordered):
+        return np.full(len(values), -1)
+    found = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
+    return np.where(ordered[found] == values, found, -1)
+
+
+def integers(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Return an Arrow column of integers in NumPy, with -1 for null."""
+    return pc.fill_null(values, -1).to_numpy()
+
+
+def codes_and_values(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    """Return the distinct values of a column and each row's position among them (-1 for null)."""
+    encoded = pc.dictionary_encode(column)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+    return integers(encoded.indices), encoded.dictionary
+
+
+def add_up(tables: Iterable[pa.Table], keys: Sequence[str]) -> pa.Table:
+    """Sum the other columns of the tables by key. Each table has a key once."""
+    parts: list[pa.Table] = []
+
+    def merged() -> pa.Table:
+        if len(parts) == 1:
+            return parts[0]
+        counts = [name for name in parts[0].column_names if name not in keys]
+        sums = pa.concat_tables(parts).group_by(keys, use_threads=False)
+        summed = sums.aggregate([(name, "sum") for name in counts])
+        return summed.rename_columns({f"{name}_sum": name for name in counts}).select(parts[0].column_names)
+
+    for table in tables:
+        parts.append(table)
+        # Merging whenever the newcomers outweigh the total keeps both time and memory linear.
+        if sum(map(len, parts[1:])) > max(len(parts[0]), 1_000_000):
+            parts = [merged()]
+    return merged()

@@ -1,0 +1,1 @@
+"""What relates the languages of one corpus."""

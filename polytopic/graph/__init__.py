@@ -1,0 +1,1 @@
+"""The term graph and its communities."""

@@ -1,0 +1,1 @@
+"""Coherence, diversity and agreement."""

@@ -1,0 +1,130 @@
+"""The pipeline's stages, chained in memory."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.arrays import positions_in
+from polytopic.errors import InputError
+from polytopic.graph.cooccurrence import build_graph
+from polytopic.languages import check_language
+from polytopic.methods.community import fit_community
+from polytopic.settings import CommunitySettings, FitSettings, TextSettings
+from polytopic.shards import Shards
+from polytopic.store.saved_model import load_tables, save_tables
+from polytopic.text.analysis import token_shards
+from polytopic.text.learn import learn_vocabulary
+from polytopic.text.texts import as_texts, hash_texts
+from polytopic.text.vocabulary import Vocabulary
+from polytopic.topics.ranking import top_values
+from polytopic.topics.result import Topics
+
+
+class TopicModel:
+    """Find the topics of raw texts. The result is the same as that of `polytopic run`.
+
+    Parameters
+    ----------
+    lang : the texts' language: en, fr, de, it, es or hi.
+    method : a method's name, or its settings, such as `CommunitySettings(resolution=1.5)`.
+    n_topics : how many topics to find. By default the texts decide.
+    random_state : the seed. The same texts, in any order, give the same topics under the same seed.
+    text : how texts become terms.
+
+    Attributes
+    ----------
+    labels_ : each fitted text's topic id, or -1 where it has no usable word.
+    """
+
+    labels_: np.ndarray
+
+    def __init__(
+        self,
+        lang: str = "en",
+        method: str | CommunitySettings = "community",
+        n_topics: int | None = None,
+        random_state: int = 0,
+        text: TextSettings | None = None,
+    ) -> None:
+        self.lang = check_language(lang)
+        chosen = {"community": method} if isinstance(method, CommunitySettings) else {"method": method}
+        self.settings = FitSettings.checked(
+            {"topics": n_topics, "seed": random_state, "text": text or {}, **chosen}
+        )
+        self._result: tuple[Vocabulary, Topics] | None = None
+
+    @property
+    def _fitted(self) -> tuple[Vocabulary, Topics]:
+        if self._result is None:
+            raise InputError("The model has no topics yet. Call fit(texts) first.")
+        return self._result
+
+    def fit(self, texts: Iterable[str | None]) -> Self:
+        column = as_texts(texts)
+        if not len(column):
+            raise InputError("There are no documents. Pass at least a few dozen texts.")
+        hashes = hash_texts(column)
+        tokens = Shards.of(list(token_shards(column, hashes, self.lang)))
+        vocabulary, uses = learn_vocabulary(tokens, self.lang, self.settings.text)
+        uses = Shards.of(list(uses))
+        edges = build_graph(uses, len(vocabulary.terms))
+        topics = fit_community(uses, vocabulary.terms, edges, self.lang, self.settings)
+        self._result = vocabulary, topics
+        self.labels_ = _main_topics(hashes, pa.concat_tables(uses.map(topics.assign)))
+        return self
+
+    def _assign(self, texts: Iterable[str | None]) -> tuple[np.ndarray, pa.Table]:
+        vocabulary, topics = self._fitted
+        column = as_texts(texts)
+        hashes = hash_texts(column)
+        return hashes, pa.concat_tables(
+            token_shards(column, hashes, self.lang).map(vocabulary.encode).map(topics.assign)
+        )
+
+    def predict(self, texts: Iterable[str | None]) -> np.ndarray:
+        """Return each text's topic id, or -1 where it has no usable word."""
+        return _main_topics(*self._assign(texts))
+
+    def transform(self, texts: Iterable[str | None]) -> np.ndarray:
+        """Return texts x topics shares. A row sums to 1, or to 0 where the text has no usable word."""
+        hashes, assigned = self._assign(texts)
+        distinct, row = np.unique(hashes, return_inverse=True)
+        shares = np.zeros((len(distinct), len(self._fitted[1].topics)))
+        text = np.searchsorted(distinct, assigned["text_hash"].to_numpy())
+        shares[text, assigned["topic_id"].to_numpy()] = assigned["weight"].to_numpy()
+        return shares[row]
+
+    def top_words(self, n: int = 10) -> dict[int, list[str]]:
+        """Return each topic's best terms, at most 50, spelled as in the texts."""
+        return top_values(self._fitted[1].topic_terms, "term", n)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model into a folder, as Parquet and JSON. It holds terms, but none of the texts."""
+        tables = {name: getattr(part, name) for part in self._fitted for name in part.TABLES}
+        tables["labels"] = pa.table({"topic_id": self.labels_})
+        save_tables(
+            Path(path), {"lang": self.lang, "settings": self.settings.model_dump(mode="json")}, tables
+        )
+
+
+def _main_topics(hashes: np.ndarray, assigned: pa.Table) -> np.ndarray:
+    main = assigned.filter(pc.field("rank") == 1)
+    return np.append(main["topic_id"].to_numpy(), -1)[positions_in(hashes, main["text_hash"].to_numpy())]
+
+
+def load(path: str | PathLike[str]) -> TopicModel:
+    """Open a model that `TopicModel.save` wrote."""
+    description, tables = load_tables(Path(path))
+    model = TopicModel(description["lang"])
+    model.settings = FitSettings.checked(description["settings"])
+    model._result = (
+        Vocabulary(*(tables[n] for n in Vocabulary.TABLES)),
+        Topics(*(tables[n] for n in Topics.TABLES)),
+    )
+    model.labels_ = tables["labels"]["topic_id"].to_numpy()
+    return model

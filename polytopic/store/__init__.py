@@ -1,0 +1,1 @@
+"""The project folder: Parquet outputs, manifests and the warehouse."""

@@ -1,0 +1,110 @@
+"""Which stored output each stage of a corpus has, given its documents, settings and code."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any
+
+from polytopic.corpus.documents import source_files
+from polytopic.errors import InputError
+from polytopic.languages import RESOURCES, STOP_LISTS
+from polytopic.settings import ReadSettings
+from polytopic.store.files import FORMAT_VERSION, read_json, write_json
+from polytopic.store.outputs import Output, fingerprint
+from polytopic.store.project import Project
+
+LANGUAGE_STAGES = ("tokens", "terms", "graph", "topics", "document_topics", "topic_metrics")
+STAGED = "_staged"
+_PACKAGE = Path(__file__).parents[1]
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _code(package: str) -> list[str]:
+    return [_digest(path) for path in sorted((_PACKAGE / package).rglob("*.py"))]
+
+
+@cache
+def _resources(lang: str) -> list[str]:
+    return [_digest(path) for path in (*sorted((RESOURCES / lang).iterdir()), STOP_LISTS / f"{lang}.txt")]
+
+
+class Chain:
+    """The outputs of one corpus. Each fingerprint covers those of the stage's inputs."""
+
+    def __init__(self, project: Project, corpus: str) -> None:
+        self.project = project
+        self.corpus = corpus
+        self.settings = project.settings_of(corpus)
+        self._read_settings = self._values(*ReadSettings.model_fields)
+        # Later stages find the documents through this file, and so never read the sources.
+        self.pointer = project.data / STAGED / f"{fingerprint(corpus, self._read_settings)}.json"
+
+    def _values(self, *names: str) -> dict[str, Any]:
+        return self.settings.model_dump(mode="json", include=set(names))
+
+    def _output(self, stage: str, lang: str | None, *made_from: object) -> Output:
+        identity = fingerprint(FORMAT_VERSION, stage, self.corpus, lang, made_from)
+        return Output(self.project.data, stage, self.corpus, lang, identity)
+
+    def documents_of_sources(self) -> tuple[list[Path], Output]:
+        """Return the files that the sources hold now, and the output for their contents."""
+        files = source_files(self.project.sources_of(self.corpus))
+        contents = [(path.name, _digest(path)) for path in files]
+        return files, self._output("documents", None, contents, self._read_settings, _code("corpus"))
+
+    def stage(self, documents: Output) -> None:
+        content = {"fingerprint": documents.fingerprint}
+        if not self.pointer.exists() or read_json(self.pointer) != content:
+            write_json(self.pointer, content)
+
+    @cached_property
+    def documents(self) -> Output:
+        if not self.pointer.exists():
+            raise InputError(f"The documents of {self.corpus} have not been read. Materialise them first.")
+        return Output(
+            self.project.data, "documents", self.corpus, None, read_json(self.pointer)["fingerprint"]
+        )
+
+    @cached_property
+    def languages(self) -> dict[str, dict[str, str]]:
+        """The languages that have documents, with digests of their `texts` and of their `rows`."""
+        return self.documents.summary["languages"]
+
+    def of_language(self, lang: str) -> dict[str, Output]:
+        digests, outputs = self.languages[lang], {}
+        made_from = {
+            "tokens": (_code("text"), _resources(lang)),
+            "terms": self._values("text"),
+            "graph": _code("graph"),
+            "topics": (
+                self._values("method", "topics", "seed", "community"),
+                _code("topics"),
+                _code("methods"),
+            ),
+            "document_topics": digests["rows"],
+            "topic_metrics": _code("metrics"),
+        }
+        upstream = digests["texts"]
+        for stage in LANGUAGE_STAGES:
+            outputs[stage] = self._output(stage, lang, upstream, made_from[stage])
+            upstream = outputs[stage].fingerprint
+        return outputs
+
+    @property
+    def consistency(self) -> Output:
+        upstream = [self.of_language(lang)["topic_metrics"].fingerprint for lang in self.languages]
+        return self._output("language_consistency", None, upstream, _code("crosslingual"))
+
+    def outputs(self) -> Iterator[Output]:
+        """Yield the outputs, complete or not, of the documents last read. Yield none if there are none."""
+        if self.pointer.exists() and self.documents.is_complete:
+            yield self.documents
+            for lang in self.languages:
+                yield from self.of_language(lang).values()
+            yield self.consistency

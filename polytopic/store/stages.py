@@ -1,0 +1,189 @@
+"""Each stage as a step from stored Parquet to stored Parquet. `TopicModel` chains the same functions in memory."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.corpus.documents import read_documents
+from polytopic.crosslingual.consistency import language_consistency
+from polytopic.errors import NoTopicsError
+from polytopic.graph.cooccurrence import build_graph
+from polytopic.methods.community import fit_community
+from polytopic.store.chain import LANGUAGE_STAGES, Chain
+from polytopic.store.outputs import Output, Summary, fingerprint
+from polytopic.text.analysis import token_table
+from polytopic.text.learn import learn_vocabulary
+from polytopic.text.texts import shard_rows
+from polytopic.text.vocabulary import Vocabulary
+from polytopic.topics.result import Topics
+from polytopic.topics.scores import score_topics
+
+progress = logging.getLogger("polytopic.progress")
+Outputs = Mapping[str, Output]
+# In a summary: why the language has no topics. Later stages pass it on and write nothing.
+NO_TOPICS = "no_topics"
+
+
+def _build(output: Output, make: Callable[[], Summary]) -> Output:
+    start = time.perf_counter()
+    ran = output.build(make)
+    took = f"{time.perf_counter() - start:.1f} s" if ran else "up to date"
+    counts = ", ".join(f"{n:,} {name}" for name, n in output.summary.items() if isinstance(n, int))
+    progress.info(
+        "%s %-2s  %-20s  %s (%s)", output.corpus, output.lang or "", output.stage, counts or "none", took
+    )
+    return output
+
+
+def _modelled(documents: pa.Table, lang: str) -> pa.Table:
+    return documents.filter((pc.field("lang") == lang) & (pc.field("status") == "ok"))
+
+
+def store_documents(chain: Chain) -> Output:
+    files, output = chain.documents_of_sources()
+
+    def make() -> Summary:
+        documents = read_documents(files, chain.settings)
+        documents = documents.append_column("length", pc.utf8_length(documents["text"]))
+        output.write("documents", documents.drop_columns("text"))
+        languages = {}
+        for lang in sorted(pc.unique(documents.filter(pc.field("status") == "ok")["lang"]).to_pylist()):
+            rows = _modelled(documents, lang)
+            hashes = rows["text_hash"].to_numpy()
+            for shard in shard_rows(rows["text"], hashes):
+                output.write("texts", rows.select(["text_hash", "text"]).take(shard), lang)
+            described = rows.select(["doc_id", "text_hash", "label"]).sort_by("doc_id")
+            languages[lang] = {
+                "texts": sha256(np.unique(hashes).tobytes()).hexdigest(),
+                "rows": fingerprint(described.to_pydict()),
+            }
+        statuses = Counter(documents["status"].to_pylist())
+        return {"documents": len(documents), "statuses": statuses, "languages": languages}
+
+    chain.stage(_build(output, make))
+    return output
+
+
+def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    texts, n_tokens = chain.documents.shards("texts", lang), 0
+    for tokens in texts.map(
+        lambda t: token_table(t["text"].combine_chunks(), t["text_hash"].to_numpy(), lang)
+    ):
+        outputs["tokens"].write("tokens", tokens)
+        n_tokens += len(tokens)
+    return {"tokens": n_tokens}
+
+
+def _write_tables(output: Output, result: Vocabulary | Topics) -> None:
+    for name in result.TABLES:
+        output.write(name, getattr(result, name))
+
+
+def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    vocabulary, uses = learn_vocabulary(outputs["tokens"].shards("tokens").kept(), lang, chain.settings.text)
+    _write_tables(outputs["terms"], vocabulary)
+    for shard in uses:
+        outputs["terms"].write("term_uses", shard)
+    return {"terms": len(vocabulary.terms)}
+
+
+def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    edges = build_graph(outputs["terms"].shards("term_uses"), outputs["terms"].summary["terms"])
+    outputs["graph"].write("graph", edges)
+    return {"edges": len(edges)}
+
+
+def _topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    terms, edges = outputs["terms"], outputs["graph"].table("graph")
+    topics = fit_community(terms.shards("term_uses"), terms.table("terms"), edges, lang, chain.settings)
+    _write_tables(outputs["topics"], topics)
+    return {"topics": len(topics.topics)}
+
+
+def _stored_topics(outputs: Outputs) -> Topics:
+    return Topics(*map(outputs["topics"].table, Topics.TABLES))
+
+
+def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    by_text = pa.concat_tables(outputs["terms"].shards("term_uses").map(_stored_topics(outputs).assign))
+    documents = _modelled(chain.documents.table("documents"), lang).select(["doc_id", "text_hash"])
+    assigned = documents.join(by_text, "text_hash", join_type="inner").drop_columns("text_hash")
+    outputs["document_topics"].write(
+        "document_topics", assigned.sort_by([("doc_id", "ascending"), ("rank", "ascending")])
+    )
+    return {"assigned": pc.count_distinct(assigned["doc_id"]).as_py()}
+
+
+def _with_main_topic(chain: Chain, lang: str, outputs: Outputs) -> pa.Table:
+    main = outputs["document_topics"].table("document_topics").filter(pc.field("rank") == 1)
+    documents = _modelled(chain.documents.table("documents"), lang).select(["doc_id", "label", "length"])
+    return documents.join(main.select(["doc_id", "topic_id"]), "doc_id").sort_by("doc_id")
+
+
+def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    documents = _with_main_topic(chain, lang, outputs)
+    scores = score_topics(_stored_topics(outputs), outputs["terms"].shards("term_uses"), documents)
+    outputs["topic_metrics"].write("topic_metrics", scores)
+    return {"figures": len(scores)}
+
+
+_MAKERS = dict(
+    zip(LANGUAGE_STAGES, (_tokens, _terms, _graph, _topics, _document_topics, _topic_metrics), strict=True)
+)
+
+
+def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
+    """Bring one stage of one language up to date. Return None if the corpus has no documents in it."""
+    if lang not in chain.languages:
+        return None
+    outputs = chain.of_language(lang)
+
+    def make() -> Summary:
+        earlier: dict[str, Any] = {}
+        for upstream in LANGUAGE_STAGES[: LANGUAGE_STAGES.index(stage)]:
+            earlier |= outputs[upstream].summary
+        if NO_TOPICS in earlier:
+            return {NO_TOPICS: earlier[NO_TOPICS]}
+        try:
+            return _MAKERS[stage](chain, lang, outputs)
+        except NoTopicsError as reason:
+            return {NO_TOPICS: str(reason)}
+
+    return _build(outputs[stage], make)
+
+
+def languages_without_topics(chain: Chain) -> dict[str, str]:
+    """Return why, for each language that has documents but no topics."""
+    summaries = {lang: chain.of_language(lang)["topic_metrics"].summary for lang in chain.languages}
+    return {lang: summary[NO_TOPICS] for lang, summary in summaries.items() if NO_TOPICS in summary}
+
+
+def store_consistency(chain: Chain) -> Output:
+    """Compare the languages. A corpus in which none has topics stops here, and so is never published."""
+    output = chain.consistency
+
+    def make() -> Summary:
+        failed = languages_without_topics(chain)
+        if len(failed) == len(chain.languages):
+            reasons = " ".join(f"({lang}) {reason}" for lang, reason in failed.items())
+            count = chain.documents.summary["documents"]
+            raise NoTopicsError(
+                f"Found no topics in the {count:,} document{'s' * (count != 1)} of {chain.corpus}. {reasons}"
+            )
+        languages = {lang: chain.of_language(lang) for lang in chain.languages if lang not in failed}
+        documents = {lang: _with_main_topic(chain, lang, outputs) for lang, outputs in languages.items()}
+        metrics = {
+            lang: outputs["topic_metrics"].table("topic_metrics") for lang, outputs in languages.items()
+        }
+        figures = language_consistency(documents, metrics)
+        output.write("language_consistency", figures)
+        return {"figures": len(figures)}
+
+    return _build(output, make)

@@ -1,0 +1,22 @@
+CREATE TABLE revision (revision INTEGER, format_version INTEGER);
+
+CREATE TABLE documents (corpus TEXT, lang TEXT, doc_id TEXT, date TIMESTAMP, label TEXT, status TEXT);
+
+CREATE TABLE topics (
+    corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER,
+    parent_id INTEGER, level INTEGER, name TEXT, n_documents BIGINT
+);
+
+CREATE TABLE topic_terms (
+    corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, rank INTEGER, term TEXT, weight DOUBLE
+);
+
+CREATE TABLE document_topics (
+    corpus TEXT, lang TEXT, model TEXT, doc_id TEXT, topic_id INTEGER, rank INTEGER, weight DOUBLE
+);
+
+CREATE TABLE topic_metrics (corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, metric TEXT, value DOUBLE);
+
+CREATE TABLE language_consistency (
+    corpus TEXT, model TEXT, lang TEXT, other_lang TEXT, metric TEXT, value DOUBLE
+);

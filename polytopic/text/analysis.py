@@ -1,0 +1,78 @@
+"""The token table: all that can be said of a text without the rest of its corpus."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from polytopic.arrays import codes_and_values, ranges, run_numbers, run_starts
+from polytopic.shards import Shards
+from polytopic.text.normalise import fold, terms_of
+from polytopic.text.rules import rules_for
+from polytopic.text.tagger import UPOS, tagger_for
+from polytopic.text.texts import as_texts, hash_texts, shard_rows
+from polytopic.text.tokenise import tokenise
+
+
+def token_table(texts: pa.Array, hashes: np.ndarray, lang: str) -> pa.Table:
+    """Return a row per token: text_hash, sentence, form, pos and term (null for stop words and marks)."""
+    rules = rules_for(lang)
+    tokens = tokenise(texts, rules)
+    folded = fold(tokens.forms.to_pylist(), rules)
+    term_of_form, distinct_terms = codes_and_values(terms_of(folded, rules))
+    term = term_of_form[tokens.form]
+
+    sentence = run_numbers(tokens.starts_sentence)
+    first = np.flatnonzero(run_starts(tokens.doc))
+    sentence -= np.repeat(sentence[first], np.diff(first, append=len(sentence)))
+    return pa.table(
+        {
+            "text_hash": hashes[tokens.doc],
+            "sentence": sentence,
+            "form": pa.DictionaryArray.from_arrays(tokens.form, tokens.forms),
+            "pos": pa.DictionaryArray.from_arrays(tagger_for(lang).tag(tokens, folded), UPOS),
+            "term": pa.DictionaryArray.from_arrays(term, distinct_terms, mask=term < 0),
+        }
+    )
+
+
+def token_shards(texts: pa.Array, hashes: np.ndarray, lang: str) -> Shards[pa.Table]:
+    """Analyse each distinct text once."""
+    return Shards.of(shard_rows(texts, hashes)).map(
+        lambda rows: token_table(texts.take(rows), hashes[rows], lang)
+    )
+
+
+def _tokens_in_order(texts: pa.Array, lang: str, columns: list[str]) -> pa.Table:
+    hashes = hash_texts(texts)
+    tokens = pa.concat_tables(token_shards(texts, hashes, lang))
+    ordered = tokens["text_hash"].to_numpy()
+    first = np.searchsorted(ordered, hashes)
+    lengths = np.searchsorted(ordered, hashes, side="right") - first
+    doc = pa.array(np.repeat(np.arange(len(texts), dtype=np.int32), lengths))
+    return tokens.select(columns).take(ranges(first, lengths)).add_column(0, "doc", doc)
+
+
+def analyse(texts: Iterable[str | None], lang: str) -> pa.Table:
+    """Return a row per token: doc, sentence, form, pos (UPOS) and term.
+
+    `doc` counts from 0, and `sentence` from 0 within each text. `form` is the token as written. `term` is
+    its normalised word, or null for stop words, numbers, links and marks.
+    """
+    words = ["form", "pos", "term"]
+    schema = [("doc", pa.int32()), ("sentence", pa.int32()), *((name, pa.string()) for name in words)]
+    return _tokens_in_order(as_texts(texts), lang, ["sentence", *words]).cast(pa.schema(schema))
+
+
+def terms(texts: Iterable[str | None], lang: str) -> list[list[str]]:
+    """Return each text's normalised words less stop words, before any corpus statistics.
+
+    >>> terms(["The bakers' ovens are hot."], "en")
+    [['baker', 'oven', 'hot']]
+    """
+    column = as_texts(texts)
+    tokens = _tokens_in_order(column, lang, ["term"]).drop_null()
+    offsets = np.searchsorted(tokens["doc"].to_numpy(), np.arange(len(column) + 1))
+    return pa.LargeListArray.from_arrays(
+        offsets, tokens["term"].cast(pa.string()).combine_chunks()
+    ).to_pylist()

@@ -1,0 +1,128 @@
+"""Names and phrases: neighbouring words that count as one term.
+
+Pairs are scored by NPMI as in gensim's `Phrases`. Where two pairs overlap gensim joins the left one; here
+the stronger one wins, so that "Chancellor Gordon Brown" keeps the name whole.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from polytopic.arrays import add_up, positions_in, run_numbers, run_starts
+from polytopic.metrics.association import npmi
+from polytopic.shards import Shards
+
+NOT_LINKED = -1
+_UNIT_BITS, LINK_BITS = 23, 16
+FEWEST_USES = 5
+# In running prose a tenth to a quarter of the words join their neighbour. Far more means lists or templates,
+# where neighbours recur without being phrases, and joining them would swallow the vocabulary.
+MOST_JOINED = 0.4
+
+
+@dataclass(frozen=True)
+class Units:
+    """The words of a shard that may become terms, and the phrases made of them so far, in text order."""
+
+    unit: np.ndarray
+    link: np.ndarray
+    """What joins it to the unit before: 0 for nothing, else the connector words' code, or NOT_LINKED."""
+    is_name: np.ndarray
+    text: np.ndarray
+    first_token: np.ndarray
+    last_token: np.ndarray
+    n_tokens: int
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """One pass's pairs, sorted by `pair`. The nth becomes the unit `first_unit + n`."""
+
+    pair: np.ndarray
+    strength: np.ndarray
+    first_unit: int
+
+
+def pack(left: np.ndarray, link: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return (left.astype(np.int64) << _UNIT_BITS | right) << LINK_BITS | link
+
+
+def unpack(pair: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    units, link = np.divmod(pair, 1 << LINK_BITS)
+    left, right = np.divmod(units, 1 << _UNIT_BITS)
+    return left, link, right
+
+
+def _pairs(units: Units) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each pair of linked units ends, and the pair."""
+    right = np.flatnonzero(units.link != NOT_LINKED)
+    return right, pack(units.unit[right - 1], units.link[right], units.unit[right])
+
+
+def _count_pairs(units: Units) -> pa.Table:
+    right, pair = _pairs(units)
+    order = np.argsort(pair, kind="stable")
+    right, pair = right[order], pair[order]
+    new_pair = run_starts(pair)
+    group, n = run_numbers(new_pair), int(new_pair.sum())
+    as_name = units.is_name[right] & units.is_name[right - 1] & (units.link[right] == 0)
+    return pa.table(
+        {
+            "pair": pair[new_pair],
+            "uses": np.bincount(group, minlength=n),
+            "texts": np.bincount(group[run_starts(pair, units.text[right])], minlength=n),
+            "as_name": np.bincount(group[as_name], minlength=n),
+        }
+    )
+
+
+def find_phrases(shards: Shards[Units], is_noun: np.ndarray, threshold: float, min_texts: int) -> Phrases:
+    """Find the recurring pairs that hold a noun and are a name or score above the threshold."""
+    uses, n_tokens = np.zeros(len(is_noun), dtype=np.int64), 0
+
+    def tally(counted: tuple[Units, pa.Table]) -> pa.Table:
+        nonlocal uses, n_tokens
+        uses += np.bincount(counted[0].unit, minlength=len(uses))
+        n_tokens += counted[0].n_tokens
+        return counted[1]
+
+    counts = add_up(map(tally, shards.map(lambda units: (units, _count_pairs(units)))), ["pair"])
+    counts = counts.filter(
+        (counts["uses"].to_numpy() >= FEWEST_USES) & (counts["texts"].to_numpy() >= min_texts)
+    )
+    pair, together, _, as_name = (column.to_numpy() for column in counts.sort_by("pair").columns)
+    left, _, right = unpack(pair)
+    score = npmi(together, uses[left], uses[right], n_tokens)
+    is_name = 2 * as_name > together
+    chosen = ((score > threshold) | is_name) & (is_noun[left] | is_noun[right]) & (left != right)
+    if together[chosen].sum() > MOST_JOINED * uses.sum():
+        chosen[:] = False
+    return Phrases(pair[chosen], (score + is_name)[chosen], len(is_noun))
+
+
+def join_phrases(units: Units, phrases: Phrases) -> Units:
+    """Replace each pair that is a phrase, and stronger than those it overlaps, by one unit."""
+    right, pair = _pairs(units)
+    found = positions_in(pair, phrases.pair)
+    right, found = right[found >= 0], found[found >= 0]
+    strength = np.full(len(units.unit) + 1, -np.inf)
+    strength[right] = phrases.strength[found]
+    wins = (strength[right] > strength[right - 1]) & (strength[right] >= strength[right + 1])
+    right, found = right[wins], found[wins]
+
+    unit, last_token, is_name = units.unit.copy(), units.last_token.copy(), units.is_name.copy()
+    unit[right - 1] = phrases.first_unit + found
+    last_token[right - 1] = last_token[right]
+    is_name[right - 1] &= is_name[right]
+    stays = np.delete(np.arange(len(unit)), right)
+    absorbed = int((units.first_token[right] - units.last_token[right - 1]).sum())
+    return Units(
+        unit[stays],
+        units.link[stays],
+        is_name[stays],
+        units.text[stays],
+        units.first_token[stays],
+        last_token[stays],
+        units.n_tokens - absorbed,
+    )

@@ -1,0 +1,46 @@
+"""A language's rules and word lists, as its files state them."""
+
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from polytopic.languages import RESOURCES, STOP_LISTS, check_language
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """The contents of `rules.toml` and the word lists. `docs/languages.md` explains each key."""
+
+    lang: str
+    stop_words: list[str]
+    connectors: list[str]
+    script: str
+    stemmer: str | None = None
+    indic_normaliser: bool = False
+    abbreviations: str = ""
+    whole_tokens: list[str] = field(default_factory=list)
+    clitics: list[str] = field(default_factory=list)
+    joiners: list[str] = field(default_factory=list)
+    spellings: list[list[str]] = field(default_factory=list)
+    shortest_stem: int = 3
+    compounds: bool = False
+    endings: dict[str, str] = field(default_factory=dict)
+    invariant: str = ""
+    irregular: str = ""
+
+
+def read_words(path: Path) -> list[str]:
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [word for line in lines if not line.startswith("#") for word in line.split()]
+
+
+@cache
+def rules_for(lang: str) -> Rules:
+    folder = RESOURCES / check_language(lang)
+    return Rules(
+        lang=lang,
+        stop_words=read_words(STOP_LISTS / f"{lang}.txt"),
+        connectors=read_words(folder / "connectors.txt"),
+        **tomllib.loads((folder / "rules.toml").read_text(encoding="utf-8")),
+    )

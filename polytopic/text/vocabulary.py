@@ -1,0 +1,81 @@
+"""The terms of a corpus, and how to find them in tokens."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.arrays import codes_and_values, integers, run_numbers, run_starts
+from polytopic.text.phrases import LINK_BITS, NOT_LINKED, Phrases, Units, join_phrases
+
+_CONNECTOR_BITS = LINK_BITS // 2
+
+
+def has_tag(tokens: pa.Table, *tags: str) -> np.ndarray:
+    codes, values = codes_and_values(tokens["pos"])
+    return np.isin(values.to_pylist(), tags)[codes]
+
+
+def word_units(tokens: pa.Table, words: pa.Array, connectors: pa.Array) -> Units:
+    """Find the given words in a token table, each with what links it to the one before."""
+    term, terms = codes_and_values(tokens["term"])
+    word = np.append(integers(pc.index_in(terms, words)), -1)[term]
+    place = np.flatnonzero(word >= 0)
+    text_hash, sentence = tokens["text_hash"].to_numpy()[place], tokens["sentence"].to_numpy()[place]
+
+    form, forms = codes_and_values(tokens["form"])
+    plain = pc.replace_substring(pc.utf8_lower(forms), "’", "'")
+    connector_of_form = integers(pc.index_in(plain, connectors)) + 1
+    near, far = (connector_of_form[form.take(place - back, mode="clip")] for back in (1, 2))
+    gap = np.where(run_starts(text_hash, sentence), -1, np.diff(place, prepend=0) - 1)
+    link = np.select(
+        [gap == 0, (gap == 1) & (near > 0), (gap == 2) & (near > 0) & (far > 0)],
+        [0, near, far << _CONNECTOR_BITS | near],
+        NOT_LINKED,
+    )
+    text = run_numbers(run_starts(text_hash))
+    return Units(word[place], link, has_tag(tokens, "PROPN")[place], text, place, place, len(tokens))
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Tables that turn the tokens of any text into the term ids of one corpus.
+
+    `units` has the words (`round` 0) and then the phrases of each round: `key`, `round`, `pair`, `strength`
+    and `term_id`, which is -1 for a unit that is no term. `terms` has `term_id`, `key`, `spelling` and
+    `n_texts`. `connectors` has the connector `word`s in the order that `pair` refers to.
+    """
+
+    units: pa.Table
+    terms: pa.Table
+    connectors: pa.Table
+
+    TABLES = ("units", "terms", "connectors")
+
+    @cached_property
+    def _words(self) -> pa.Array:
+        return self.units.filter(pc.field("round") == 0)["key"].combine_chunks()
+
+    @cached_property
+    def _rounds(self) -> list[Phrases]:
+        round_of, pair, strength = (self.units[name].to_numpy() for name in ("round", "pair", "strength"))
+        starts = np.flatnonzero(run_starts(round_of))[1:]
+        return [
+            Phrases(pair[at], strength[at], int(start))
+            for start in starts
+            for at in [round_of == round_of[start]]
+        ]
+
+    def encode(self, tokens: pa.Table) -> pa.Table:
+        """Return a row per use of a term: text_hash, sentence and term_id."""
+        units = word_units(tokens, self._words, self.connectors["word"].combine_chunks())
+        for phrases in self._rounds:
+            units = join_phrases(units, phrases)
+        return self.term_uses(tokens, units)
+
+    def term_uses(self, tokens: pa.Table, units: Units) -> pa.Table:
+        term = self.units["term_id"].to_numpy()[units.unit]
+        uses = tokens.select(["text_hash", "sentence"]).take(units.first_token[term >= 0])
+        return uses.append_column("term_id", pa.array(term[term >= 0]))

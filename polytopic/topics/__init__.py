@@ -1,0 +1,1 @@
+"""The result that every method returns, and the ranking of its terms."""

@@ -1,0 +1,1 @@
+"""One list of function words per language."""
