@@ -10,9 +10,7 @@ from .project import ProjectResource
 from .results import materialised
 
 
-@dg.asset(
-    deps=[document_topics, topic_metrics], partitions_def=CORPORA, group_name="results", kinds={"parquet"}
-)
+@dg.asset(deps=[document_topics, topic_metrics], partitions_def=CORPORA, group_name="results", kinds={"parquet"})
 def language_consistency(
     context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]
 ) -> dg.MaterializeResult:

@@ -19,28 +19,18 @@ def _stage(name: str, group: str, deps: list[dg.AssetsDefinition], description: 
         partitions_def=CORPORA_AND_LANGUAGES,
         kinds={"parquet"},
     )
-    def stage(
-        context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]
-    ) -> dg.MaterializeResult:
+    def stage(context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]) -> dg.MaterializeResult:
         key = context.multi_partition_key.keys_by_dimension
         return materialised(store_language_stage(project.chain(key["corpus"]), key["lang"], name))
 
     return stage
 
 
-tokens = _stage(
-    "tokens", "text", [documents], "Each distinct text's tokens, with sentence, tag and normalised word."
-)
-terms = _stage(
-    "terms", "text", [tokens], "The vocabulary of nouns, names and phrases, and where each is used."
-)
+tokens = _stage("tokens", "text", [documents], "Each distinct text's tokens, with sentence, tag and normalised word.")
+terms = _stage("terms", "text", [tokens], "The vocabulary of nouns, names and phrases, and where each is used.")
 graph = _stage("graph", "topics", [terms], "Pairs of terms that share sentences, weighted by NPMI.")
-topics = _stage(
-    "topics", "topics", [terms, graph], "The graph's communities as topics, with their ranked terms."
-)
-document_topics = _stage(
-    "document_topics", "topics", [documents, terms, topics], "Each document's topic shares."
-)
+topics = _stage("topics", "topics", [terms, graph], "The graph's communities as topics, with their ranked terms.")
+document_topics = _stage("document_topics", "topics", [documents, terms, topics], "Each document's topic shares.")
 topic_metrics = _stage(
     "topic_metrics",
     "topics",

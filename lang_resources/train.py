@@ -56,9 +56,7 @@ def train(sentences: list[Sentence], rules: Rules) -> Tagger:
     tokens, tags = tagged_tokens(with_recased(sentences), rules)
     hashes = word_features(tokens.forms, fold(tokens.forms.to_pylist(), rules))
     features, columns = np.unique(hashes.T, return_inverse=True)
-    by_word = sparse.csr_matrix(
-        (np.ones(columns.size), columns.ravel(), np.arange(0, columns.size + 1, len(hashes)))
-    )
+    by_word = sparse.csr_matrix((np.ones(columns.size), columns.ravel(), np.arange(0, columns.size + 1, len(hashes))))
     padded, place = padded_words(tokens)
     slots = [by_word[padded[place + offset]] for offset in OFFSETS]
     slots.append(slots[0].multiply(tokens.starts_sentence[:, None]))
@@ -67,9 +65,7 @@ def train(sentences: list[Sentence], rules: Rules) -> Tagger:
     examples = sparse.hstack([slot * scale for slot, scale in zip(slots, scales, strict=True)], format="csr")
     examples.eliminate_zeros()
 
-    model = LinearSVC(
-        C=REGULARISATION, fit_intercept=False, multi_class="crammer_singer", random_state=0, tol=0.05
-    )
+    model = LinearSVC(C=REGULARISATION, fit_intercept=False, multi_class="crammer_singer", random_state=0, tol=0.05)
     model.fit(examples[tags >= 0], tags[tags >= 0])
     weights = np.zeros((len(features), N_SLOTS, len(UPOS)))
     weights[:, :, model.classes_] = model.coef_.reshape(-1, N_SLOTS, len(features)).T * scales[:, None]

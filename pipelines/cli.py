@@ -20,9 +20,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, default_folder: str | None = None) -> argparse.ArgumentParser:
-        added = commands.add_parser(
-            name, help=summary, description=summary, argument_default=argparse.SUPPRESS
-        )
+        added = commands.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)
         where = "the project folder" + (f" (default: {default_folder})" if default_folder else "")
         added.add_argument(
             "--out", type=Path, metavar="DIR", default=default_folder, required=not default_folder, help=where
@@ -31,12 +29,8 @@ def _parser() -> argparse.ArgumentParser:
 
     command("demo", "Run everything on a model-written sample in six languages.", DEMO_FOLDER)
 
-    run = command(
-        "run", "Add or update a corpus and find its topics. Without INPUT, run what the project lists."
-    )
-    run.add_argument(
-        "inputs", nargs="*", type=Path, default=[], metavar="INPUT", help="Parquet, CSV or JSON Lines"
-    )
+    run = command("run", "Add or update a corpus and find its topics. Without INPUT, run what the project lists.")
+    run.add_argument("inputs", nargs="*", type=Path, default=[], metavar="INPUT", help="Parquet, CSV or JSON Lines")
     run.add_argument("--corpus", metavar="NAME", help="the corpus's name (default: the file's stem)")
     paths = run.add_mutually_exclusive_group()
     for action, effect in (("add", "as well as"), ("replace", "instead of")):
@@ -50,9 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     saved = run.add_argument_group("settings, which are saved in DIR/polytopic.toml")
     saved.add_argument("--lang", help="the language of all documents: en, fr, de, it, es or hi")
     saved.add_argument("--method", help="the topic method (default: community)")
-    saved.add_argument(
-        "--topics", type=int, metavar="N", help="how many topics (default: the documents decide)"
-    )
+    saved.add_argument("--topics", type=int, metavar="N", help="how many topics (default: the documents decide)")
     saved.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     for role in ("text", "id", "lang", "date", "label"):
         saved.add_argument(f"--{role}-column", metavar="NAME", help=f"the column to use as {role!r}")

@@ -36,9 +36,7 @@ def _drafted(
         project.settings_of(corpus)
         corpora = [corpus]
     elif not (corpora := list(project.corpora)):
-        raise InputError(
-            f"{project.settings_path} lists no corpus. Add one with: polytopic run INPUT --out DIR"
-        )
+        raise InputError(f"{project.settings_path} lists no corpus. Add one with: polytopic run INPUT --out DIR")
     for name in corpora:
         project = project.with_corpus(name, inputs, options, new_paths)
     return project, corpora

@@ -20,7 +20,5 @@ def write_demo(folder: Path) -> Path:
     """Write the corpus as an ordinary input file, which also shows what one looks like."""
     path = folder / "polytopic-demo.jsonl"
     folder.mkdir(parents=True, exist_ok=True)
-    path.write_text(
-        "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in demo_rows()), encoding="utf-8"
-    )
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in demo_rows()), encoding="utf-8")
     return path

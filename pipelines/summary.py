@@ -8,9 +8,7 @@ from polytopic.store.chain import Chain
 from polytopic.store.project import Project
 from polytopic.store.stages import languages_without_topics
 
-_STATUSES = (
-    "SELECT status, count(*) FROM documents WHERE corpus = ? GROUP BY status ORDER BY status != 'ok', status"
-)
+_STATUSES = "SELECT status, count(*) FROM documents WHERE corpus = ? GROUP BY status ORDER BY status != 'ok', status"
 _TOPICS = """
 SELECT lang, topic_id, n_documents, string_agg(term, ', ' ORDER BY rank)
 FROM topics JOIN topic_terms USING (corpus, lang, model, topic_id)

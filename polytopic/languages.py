@@ -18,7 +18,5 @@ def supported_languages() -> tuple[str, ...]:
 
 def check_language(lang: str) -> str:
     if lang not in supported_languages():
-        raise InputError(
-            f"The language {lang!r} is not supported. Choose from: {', '.join(supported_languages())}."
-        )
+        raise InputError(f"The language {lang!r} is not supported. Choose from: {', '.join(supported_languages())}.")
     return lang

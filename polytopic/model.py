@@ -19,8 +19,8 @@ from polytopic.shards import Shards
 from polytopic.store.saved_model import load_tables, save_tables
 from polytopic.text.analysis import token_shards
 from polytopic.text.learn import learn_vocabulary
-from polytopic.text.texts import as_texts, hash_texts
 from polytopic.text.vocabulary import Vocabulary
+from polytopic.texts import as_texts, hash_texts
 from polytopic.topics.ranking import top_values
 from polytopic.topics.result import Topics
 
@@ -53,9 +53,7 @@ class TopicModel:
     ) -> None:
         self.lang = check_language(lang)
         chosen = {"community": method} if isinstance(method, CommunitySettings) else {"method": method}
-        self.settings = FitSettings.checked(
-            {"topics": n_topics, "seed": random_state, "text": text or {}, **chosen}
-        )
+        self.settings = FitSettings.checked({"topics": n_topics, "seed": random_state, "text": text or {}, **chosen})
         self._result: tuple[Vocabulary, Topics] | None = None
 
     @property
@@ -107,9 +105,7 @@ class TopicModel:
         """Write the model into a folder, as Parquet and JSON. It holds terms, but none of the texts."""
         tables = {name: getattr(part, name) for part in self._fitted for name in part.TABLES}
         tables["labels"] = pa.table({"topic_id": self.labels_})
-        save_tables(
-            Path(path), {"lang": self.lang, "settings": self.settings.model_dump(mode="json")}, tables
-        )
+        save_tables(Path(path), {"lang": self.lang, "settings": self.settings.model_dump(mode="json")}, tables)
 
 
 def _main_topics(hashes: np.ndarray, assigned: pa.Table) -> np.ndarray:

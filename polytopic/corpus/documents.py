@@ -10,7 +10,7 @@ from polytopic.corpus.formats import read_table
 from polytopic.errors import InputError
 from polytopic.languages import check_language, supported_languages
 from polytopic.settings import ReadSettings
-from polytopic.text.texts import as_texts, hash_texts
+from polytopic.texts import as_texts, hash_texts
 
 
 def source_files(sources: Sequence[Path]) -> list[Path]:
@@ -39,18 +39,12 @@ def _documents_of(path: Path, settings: ReadSettings) -> pa.Table:
 
     text = as_texts(column("text", required=True))
     hashes = hash_texts(text)
-    lang = (
-        pa.repeat(settings.lang, len(text))
-        if settings.lang
-        else column("lang", required=True).cast(pa.string())
-    )
+    lang = pa.repeat(settings.lang, len(text)) if settings.lang else column("lang", required=True).cast(pa.string())
     supported = pc.is_in(lang, pa.array(supported_languages()))
     status = pc.if_else(pc.equal(pc.utf8_trim_whitespace(text), ""), "empty", "ok")
     return pa.table(
         {
-            "doc_id": pc.coalesce(
-                column("id").cast(pa.string()), pa.array([f"{h:016x}" for h in hashes.tolist()])
-            ),
+            "doc_id": pc.coalesce(column("id").cast(pa.string()), pa.array([f"{h:016x}" for h in hashes.tolist()])),
             "lang": lang,
             "date": column("date").cast(pa.timestamp("us")),
             "label": column("label").cast(pa.string()),
@@ -68,7 +62,5 @@ def read_documents(files: Sequence[Path], settings: ReadSettings) -> pa.Table:
     if statuses == ["unsupported language"]:
         check_language(documents["lang"][0].as_py())
     if "ok" not in statuses:
-        raise InputError(
-            f"There are no documents to model: all {len(documents):,} rows are {' or '.join(statuses)}."
-        )
+        raise InputError(f"There are no documents to model: all {len(documents):,} rows are {' or '.join(statuses)}.")
     return documents

@@ -10,9 +10,7 @@ import pyarrow.compute as pc
 from polytopic.arrays import integers
 from polytopic.metrics.agreement import agreement
 
-_SCHEMA = pa.schema(
-    {"lang": pa.string(), "other_lang": pa.string(), "metric": pa.string(), "value": pa.float64()}
-)
+_SCHEMA = pa.schema({"lang": pa.string(), "other_lang": pa.string(), "metric": pa.string(), "value": pa.float64()})
 _COMPARED = ("n_topics", "npmi", "unique_share", "assigned_share")
 # Unrelated texts pass this many standard errors about once in a thousand times.
 _STANDARD_ERRORS = 3
@@ -41,9 +39,7 @@ def language_consistency(documents: Mapping[str, pa.Table], metrics: Mapping[str
     By language, `documents` has doc_id, length and topic_id, and `metrics` is as `score_topics` gives it.
     """
     whole = {
-        lang: {
-            row["metric"]: row["value"] for row in table.filter(pc.field("topic_id").is_null()).to_pylist()
-        }
+        lang: {row["metric"]: row["value"] for row in table.filter(pc.field("topic_id").is_null()).to_pylist()}
         for lang, table in metrics.items()
     }
     rows = []

@@ -5,7 +5,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from polytopic.arrays import run_numbers, run_starts
-from polytopic.metrics.association import npmi
+from polytopic.association import npmi
 from polytopic.shards import Shards
 from polytopic.text.matrices import count_matrix, presence
 

@@ -38,9 +38,7 @@ def _merge(sums: np.ndarray, n_topics: int) -> np.ndarray:
     while sums.shape[1] > n_topics:
         products = np.einsum("ti,tj->ij", sums, sums)
         squares = products.diagonal()
-        loss = np.add.outer(squares**0.5, squares**0.5) - np.sqrt(
-            np.add.outer(squares, squares) + 2 * products
-        )
+        loss = np.add.outer(squares**0.5, squares**0.5) - np.sqrt(np.add.outer(squares, squares) + 2 * products)
         np.fill_diagonal(loss, np.inf)
         kept, merged = np.unravel_index(loss.argmin(), loss.shape)
         sums[:, kept] += sums[:, merged]
@@ -48,9 +46,7 @@ def _merge(sums: np.ndarray, n_topics: int) -> np.ndarray:
     return sums
 
 
-def fit_community(
-    uses: Shards[pa.Table], terms: pa.Table, edges: pa.Table, lang: str, settings: FitSettings
-) -> Topics:
+def fit_community(uses: Shards[pa.Table], terms: pa.Table, edges: pa.Table, lang: str, settings: FitSettings) -> Topics:
     counts = uses.map(lambda shard: text_term_counts(shard, len(terms))[1]).kept()
     n_texts = sum(shard.shape[0] for shard in counts)
     weights = inverse_frequency(terms["n_texts"].to_numpy(), n_texts)

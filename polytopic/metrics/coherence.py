@@ -5,14 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from polytopic.metrics.association import npmi
+from polytopic.association import npmi
 from polytopic.shards import Shards
 from polytopic.text.matrices import presence, text_term_counts
 
 
-def document_npmi(
-    top_terms: Mapping[int, Sequence[int]], uses: Shards[pa.Table], n_terms: int
-) -> dict[int, float]:
+def document_npmi(top_terms: Mapping[int, Sequence[int]], uses: Shards[pa.Table], n_terms: int) -> dict[int, float]:
     """Return the mean NPMI of each topic's pairs of terms, by the texts that hold both. A lone term scores 0."""
     columns = np.unique([term for terms in top_terms.values() for term in terms])
     n_texts, together = 0, np.zeros((len(columns), len(columns)), dtype=np.int64)

@@ -67,9 +67,7 @@ class Chain:
     def documents(self) -> Output:
         if not self.pointer.exists():
             raise InputError(f"The documents of {self.corpus} have not been read. Materialise them first.")
-        return Output(
-            self.project.data, "documents", self.corpus, None, read_json(self.pointer)["fingerprint"]
-        )
+        return Output(self.project.data, "documents", self.corpus, None, read_json(self.pointer)["fingerprint"])
 
     @cached_property
     def languages(self) -> dict[str, dict[str, str]]:

@@ -24,9 +24,7 @@ def fingerprint(*parts: object) -> str:
 
 def escape(name: str) -> str:
     """Percent-encode a name as Hive does, so that it is safe in a path and as a Dagster partition key."""
-    return regex.sub(
-        r"[^\p{L}\p{M}\p{N}_-]", lambda mark: "".join(f"%{b:02X}" for b in mark[0].encode()), name
-    )
+    return regex.sub(r"[^\p{L}\p{M}\p{N}_-]", lambda mark: "".join(f"%{b:02X}" for b in mark[0].encode()), name)
 
 
 @dataclass
@@ -55,9 +53,7 @@ class Output:
     def record(self) -> dict[str, Any]:
         if not self.record_path.exists():
             where = f"{self.corpus} ({self.lang})" if self.lang else self.corpus
-            raise InputError(
-                f"The {self.stage} of {where} are missing or out of date. Materialise them first."
-            )
+            raise InputError(f"The {self.stage} of {where} are missing or out of date. Materialise them first.")
         return read_json(self.record_path)
 
     @property
@@ -93,15 +89,9 @@ class Output:
         size = (self.data / path).stat().st_size
         self._written.append({"table": name, "lang": lang, "path": path, "rows": len(table), "bytes": size})
 
-    def shards(
-        self, name: str, lang: str | None = None, columns: list[str] | None = None
-    ) -> Shards[pa.Table]:
+    def shards(self, name: str, lang: str | None = None, columns: list[str] | None = None) -> Shards[pa.Table]:
         wanted = (name, lang or self.lang)
-        paths = [
-            self.data / file["path"]
-            for file in self.record["files"]
-            if (file["table"], file["lang"]) == wanted
-        ]
+        paths = [self.data / file["path"] for file in self.record["files"] if (file["table"], file["lang"]) == wanted]
         return Shards.of(paths).map(lambda path: read_parquet(path, columns))
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:

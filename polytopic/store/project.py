@@ -64,18 +64,12 @@ class Project:
             raise InputError(f"In {self.settings_path}: {error}") from None
         for name in corpora:
             if not 0 < len(escape(name).encode()) <= LONGEST_NAME_BYTES:
-                raise InputError(
-                    f"The corpus name {name!r} is empty or too long. Choose another with --corpus."
-                )
+                raise InputError(f"The corpus name {name!r} is empty or too long. Choose another with --corpus.")
         return corpora
 
     def settings_of(self, corpus: str) -> CorpusSettings:
         if corpus not in self.corpora:
-            hint = (
-                suggest(corpus, self.corpora)
-                if self.corpora
-                else "Add one with: polytopic run INPUT --out DIR"
-            )
+            hint = suggest(corpus, self.corpora) if self.corpora else "Add one with: polytopic run INPUT --out DIR"
             raise InputError(f"{self.settings_path} lists no corpus {corpus!r}. {hint}")
         return self.corpora[corpus]
 
@@ -105,9 +99,7 @@ class Project:
         changes |= options
         CorpusSettings.checked(changes)
         document = tomlkit.parse(self._toml)
-        document.setdefault("corpora", tomlkit.table(is_super_table=True)).setdefault(corpus, {}).update(
-            changes
-        )
+        document.setdefault("corpora", tomlkit.table(is_super_table=True)).setdefault(corpus, {}).update(changes)
         return Project(self.folder, tomlkit.dumps(document))
 
     def save_draft(self) -> None:

@@ -25,7 +25,7 @@ def current_manifest(project: Project) -> Manifest:
 
 
 def publish(project: Project) -> Manifest:
-    """Commit each corpus whose stages are all complete, keep the last results of the others, and build the warehouse."""
+    """Commit each corpus whose stages are complete, keep the last results of the others, and build the warehouse."""
     with project.lock:
         previous, corpora = current_manifest(project), {}
         for name in project.corpora:

@@ -31,9 +31,7 @@ def load_tables(folder: Path) -> tuple[dict[str, Any], dict[str, pa.Table]]:
         raise InputError(f"{folder} holds no saved model. Pass the path that TopicModel.save was given.")
     try:
         description = read_json(folder / _INDEX)
-        return description, {
-            name: read_parquet(folder / file) for name, file in description["tables"].items()
-        }
+        return description, {name: read_parquet(folder / file) for name, file in description["tables"].items()}
     except InputError:
         raise
     except (OSError, ValueError) as error:

@@ -20,8 +20,8 @@ from polytopic.store.chain import LANGUAGE_STAGES, Chain
 from polytopic.store.outputs import Output, Summary, fingerprint
 from polytopic.text.analysis import token_table
 from polytopic.text.learn import learn_vocabulary
-from polytopic.text.texts import shard_rows
 from polytopic.text.vocabulary import Vocabulary
+from polytopic.texts import shard_rows
 from polytopic.topics.result import Topics
 from polytopic.topics.scores import score_topics
 
@@ -36,9 +36,7 @@ def _build(output: Output, make: Callable[[], Summary]) -> Output:
     ran = output.build(make)
     took = f"{time.perf_counter() - start:.1f} s" if ran else "up to date"
     counts = ", ".join(f"{n:,} {name}" for name, n in output.summary.items() if isinstance(n, int))
-    progress.info(
-        "%s %-2s  %-20s  %s (%s)", output.corpus, output.lang or "", output.stage, counts or "none", took
-    )
+    progress.info("%s %-2s  %-20s  %s (%s)", output.corpus, output.lang or "", output.stage, counts or "none", took)
     return output
 
 
@@ -73,9 +71,7 @@ def store_documents(chain: Chain) -> Output:
 
 def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     texts, n_tokens = chain.documents.shards("texts", lang), 0
-    for tokens in texts.map(
-        lambda t: token_table(t["text"].combine_chunks(), t["text_hash"].to_numpy(), lang)
-    ):
+    for tokens in texts.map(lambda t: token_table(t["text"].combine_chunks(), t["text_hash"].to_numpy(), lang)):
         outputs["tokens"].write("tokens", tokens)
         n_tokens += len(tokens)
     return {"tokens": n_tokens}
@@ -134,9 +130,7 @@ def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     return {"figures": len(scores)}
 
 
-_MAKERS = dict(
-    zip(LANGUAGE_STAGES, (_tokens, _terms, _graph, _topics, _document_topics, _topic_metrics), strict=True)
-)
+_MAKERS = dict(zip(LANGUAGE_STAGES, (_tokens, _terms, _graph, _topics, _document_topics, _topic_metrics), strict=True))
 
 
 def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
@@ -179,9 +173,7 @@ def store_consistency(chain: Chain) -> Output:
             )
         languages = {lang: chain.of_language(lang) for lang in chain.languages if lang not in failed}
         documents = {lang: _with_main_topic(chain, lang, outputs) for lang, outputs in languages.items()}
-        metrics = {
-            lang: outputs["topic_metrics"].table("topic_metrics") for lang, outputs in languages.items()
-        }
+        metrics = {lang: outputs["topic_metrics"].table("topic_metrics") for lang, outputs in languages.items()}
         figures = language_consistency(documents, metrics)
         output.write("language_consistency", figures)
         return {"figures": len(figures)}

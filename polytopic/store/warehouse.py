@@ -22,18 +22,14 @@ def build_warehouse(project: Project, manifest: dict[str, Any]) -> None:
             database.execute(_sql("tables.sql"))
             database.execute("INSERT INTO revision VALUES (?, ?)", [manifest["revision"], FORMAT_VERSION])
             columns: dict[str, list[str]] = dict(
-                database.execute(
-                    "SELECT table_name, list(column_name) FROM duckdb_columns() GROUP BY ALL"
-                ).fetchall()
+                database.execute("SELECT table_name, list(column_name) FROM duckdb_columns() GROUP BY ALL").fetchall()
             )
             for corpus, entry in manifest["corpora"].items():
                 for file in (file for output in entry["outputs"] for file in output["files"]):
                     if names := columns.get(file["table"]):
                         part = read_parquet(project.data / file["path"])
                         keys = {"corpus": corpus, "lang": file["lang"], "model": entry["model"]}
-                        keys = {
-                            key: keys[key] for key in names if key in keys and key not in part.column_names
-                        }
+                        keys = {key: keys[key] for key in names if key in keys and key not in part.column_names}
                         chosen = [
                             f"${name} AS {name}" if name in keys else name
                             for name in names

@@ -10,8 +10,8 @@ from polytopic.shards import Shards
 from polytopic.text.normalise import fold, terms_of
 from polytopic.text.rules import rules_for
 from polytopic.text.tagger import UPOS, tagger_for
-from polytopic.text.texts import as_texts, hash_texts, shard_rows
 from polytopic.text.tokenise import tokenise
+from polytopic.texts import as_texts, hash_texts, shard_rows
 
 
 def token_table(texts: pa.Array, hashes: np.ndarray, lang: str) -> pa.Table:
@@ -38,9 +38,7 @@ def token_table(texts: pa.Array, hashes: np.ndarray, lang: str) -> pa.Table:
 
 def token_shards(texts: pa.Array, hashes: np.ndarray, lang: str) -> Shards[pa.Table]:
     """Analyse each distinct text once."""
-    return Shards.of(shard_rows(texts, hashes)).map(
-        lambda rows: token_table(texts.take(rows), hashes[rows], lang)
-    )
+    return Shards.of(shard_rows(texts, hashes)).map(lambda rows: token_table(texts.take(rows), hashes[rows], lang))
 
 
 def _tokens_in_order(texts: pa.Array, lang: str, columns: list[str]) -> pa.Table:
@@ -73,6 +71,4 @@ def terms(texts: Iterable[str | None], lang: str) -> list[list[str]]:
     column = as_texts(texts)
     tokens = _tokens_in_order(column, lang, ["term"]).drop_null()
     offsets = np.searchsorted(tokens["doc"].to_numpy(), np.arange(len(column) + 1))
-    return pa.LargeListArray.from_arrays(
-        offsets, tokens["term"].cast(pa.string()).combine_chunks()
-    ).to_pylist()
+    return pa.LargeListArray.from_arrays(offsets, tokens["term"].cast(pa.string()).combine_chunks()).to_pylist()

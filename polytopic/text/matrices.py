@@ -25,6 +25,4 @@ def text_term_counts(uses: pa.Table, n_terms: int) -> tuple[np.ndarray, sparse.c
 
 def presence(counts: sparse.csr_array) -> sparse.csr_array:
     """Return 1 wherever the matrix has an entry."""
-    return sparse.csr_array(
-        (np.ones(counts.nnz, np.int32), counts.indices, counts.indptr), shape=counts.shape
-    )
+    return sparse.csr_array((np.ones(counts.nnz, np.int32), counts.indices, counts.indptr), shape=counts.shape)

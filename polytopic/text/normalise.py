@@ -97,9 +97,7 @@ def terms_of(folded: Sequence[str], rules: Rules) -> pa.Array:
     words = pc.replace_substring(pa.array(folded, pa.string()), ".", "")
     length = pc.utf8_length(words)
     usable = pc.and_(pc.greater(length, 1), pc.less_equal(length, LONGEST_TERM))
-    usable = pc.and_(
-        usable, pc.match_substring_regex(words, rf"^[\pL\pN].*\p{{{rules.script}}}|^\p{{{rules.script}}}")
-    )
+    usable = pc.and_(usable, pc.match_substring_regex(words, rf"^[\pL\pN].*\p{{{rules.script}}}|^\p{{{rules.script}}}"))
     usable = pc.and_not(usable, pc.match_substring_regex(pa.array(folded, pa.string()), _NEVER_A_TERM))
     usable = pc.and_not(usable, pc.is_in(words, pc.replace_substring(_stop_words(rules), ".", "")))
     return pc.if_else(usable, pa.array(uninflect(words.to_pylist(), rules), pa.string()), None)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from polytopic.arrays import add_up, positions_in, run_numbers, run_starts
-from polytopic.metrics.association import npmi
+from polytopic.association import npmi
 from polytopic.shards import Shards
 
 NOT_LINKED = -1
@@ -88,9 +88,7 @@ def find_phrases(shards: Shards[Units], is_noun: np.ndarray, threshold: float, m
         return counted[1]
 
     counts = add_up(map(tally, shards.map(lambda units: (units, _count_pairs(units)))), ["pair"])
-    counts = counts.filter(
-        (counts["uses"].to_numpy() >= FEWEST_USES) & (counts["texts"].to_numpy() >= min_texts)
-    )
+    counts = counts.filter((counts["uses"].to_numpy() >= FEWEST_USES) & (counts["texts"].to_numpy() >= min_texts))
     pair, together, _, as_name = (column.to_numpy() for column in counts.sort_by("pair").columns)
     left, _, right = unpack(pair)
     score = npmi(together, uses[left], uses[right], n_tokens)

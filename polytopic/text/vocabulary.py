@@ -62,11 +62,7 @@ class Vocabulary:
     def _rounds(self) -> list[Phrases]:
         round_of, pair, strength = (self.units[name].to_numpy() for name in ("round", "pair", "strength"))
         starts = np.flatnonzero(run_starts(round_of))[1:]
-        return [
-            Phrases(pair[at], strength[at], int(start))
-            for start in starts
-            for at in [round_of == round_of[start]]
-        ]
+        return [Phrases(pair[at], strength[at], int(start)) for start in starts for at in [round_of == round_of[start]]]
 
     def encode(self, tokens: pa.Table) -> pa.Table:
         """Return a row per use of a term: text_hash, sentence and term_id."""

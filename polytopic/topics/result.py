@@ -31,9 +31,7 @@ class Topics:
 
     @cached_property
     def _loadings(self) -> np.ndarray:
-        return (
-            self.centroids["loadings"].combine_chunks().flatten().to_numpy().reshape(len(self.centroids), -1)
-        )
+        return self.centroids["loadings"].combine_chunks().flatten().to_numpy().reshape(len(self.centroids), -1)
 
     def assign(self, uses: pa.Table) -> pa.Table:
         """Return text_hash, topic_id, rank and weight for the texts of a shard that have a usable term.

@@ -18,9 +18,7 @@ def as_texts(texts: Iterable[Any]) -> pa.Array:
     if isinstance(texts, str | bytes):
         raise InputError("Expected several texts but got one. Pass a list: [text].")
     try:
-        column = pa.array(
-            texts if hasattr(texts, "dtype") or hasattr(texts, "type") else list(texts), from_pandas=True
-        )
+        column = pa.array(texts if hasattr(texts, "dtype") or hasattr(texts, "type") else list(texts), from_pandas=True)
     except (pa.ArrowException, TypeError) as error:
         raise InputError("Each text must be a string or None. Convert or remove the other values.") from error
     if isinstance(column, pa.ChunkedArray):

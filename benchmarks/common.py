@@ -1,0 +1,68 @@
+"""What the benchmarks share: the folder of corpora, its scorer and its peers."""
+
+import argparse
+import json
+import runpy
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from polytopic import TopicModel
+
+LABELLED = {
+    "bbc": "en",
+    "20ng": "en",
+    "stackoverflow": "en",
+    "hindi_news": "hi",
+    "french_news": "fr",
+    "german_news": "de",
+    "spanish_news": "es",
+}
+
+
+@dataclass(frozen=True)
+class Material:
+    """A folder with `data/corpora/NAME.parquet`, `data/treebanks`, `bench/score.py` and `bench/peers.py`."""
+
+    folder: Path
+
+    def corpus(self, name: str) -> Path:
+        return self.folder / "data" / "corpora" / f"{name}.parquet"
+
+    def rows(self, name: str, lang: str) -> dict[str, list]:
+        return pq.read_table(self.corpus(name), filters=[("lang", "=", lang)]).to_pydict()
+
+    def score(self, name: str, lang: str, model: TopicModel) -> dict[str, float]:
+        """Score a model that was fitted on the whole corpus."""
+        topics = [None if topic < 0 else topic for topic in model.labels_.tolist()]
+        documents = dict(zip(self.rows(name, lang)["id"], topics, strict=True))
+        result = {"topics": list(model.top_words(10).values()), "documents": documents}
+        return runpy.run_path(str(self.folder / "bench" / "score.py"))["score"](self.corpus(name), lang, result)
+
+    def peer(self, peer: str, name: str, lang: str) -> dict[str, Any]:
+        """Run a peer in a process of its own. Return its scores and `seconds`."""
+        return last_json_line([sys.executable, "-B", self.folder / "bench" / "peers.py", peer, self.corpus(name), lang])
+
+
+def last_json_line(command: Sequence[str | Path]) -> dict[str, Any]:
+    return json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(description=description)
+    made.add_argument("material", type=lambda path: Material(Path(path)), help=Material.__doc__)
+    return made
+
+
+def print_table(rows: Sequence[dict[str, Any]]) -> None:
+    """Print the rows as a Markdown table."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [[f"{v:.3f}" if isinstance(v := row.get(name, ""), float) else str(v) for name in names] for row in rows]
+    for line in (names, ["---"] * len(names), *cells):
+        print(f"| {' | '.join(line)} |")
+    print(flush=True)

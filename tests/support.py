@@ -1,0 +1,70 @@
+"""Small corpora with known topics, and ways to write inputs and read results."""
+
+import csv
+import json
+from itertools import combinations
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from polytopic.pipelines.demo import demo_rows
+
+LANGUAGES = ("de", "en", "es", "fr", "hi", "it")
+THEMES = {
+    "bak": "flour yeast dough oven crust butter sugar pastry",
+    "sai": "mast anchor harbour rudder keel hull tide compass",
+    "ast": "comet orbit planet telescope galaxy nebula eclipse meteor",
+}
+
+
+def planted(themes=THEMES, lang="en"):
+    """For each theme, a document for every way to leave out two of its words."""
+    return [
+        {
+            "id": f"{theme}{number:02}",
+            "lang": lang,
+            "text": " ".join(w for w in words if w not in left_out) + ".",
+        }
+        for theme, line in themes.items()
+        for words in [line.split()]
+        for number, left_out in enumerate(combinations(words, 2), 1)
+    ]
+
+
+def demo(lang):
+    return [row for row in demo_rows() if row["lang"] == lang]
+
+
+def texts_of(rows):
+    return [row["text"] for row in rows]
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".parquet":
+        pq.write_table(pa.Table.from_pylist(rows), path)
+    elif path.suffix == ".csv":
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
+    else:
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def query(project, sql, *parameters):
+    with duckdb.connect(project / "warehouse.duckdb", read_only=True) as database:
+        return database.execute(sql, parameters).fetchall()
+
+
+def results(project):
+    tables = ("documents", "topics", "topic_terms", "document_topics", "topic_metrics")
+    return {table: query(project, f"SELECT * FROM {table} ORDER BY ALL") for table in tables}
+
+
+def stored_files(project):
+    """The contents of all that a project stores, less Dagster's history."""
+    paths = (path for path in project.rglob("*") if path.is_file())
+    return {path: path.read_bytes() for path in paths if not path.relative_to(project).parts[0].startswith(".")}

@@ -1,0 +1,119 @@
+import random
+
+import numpy as np
+import pytest
+from gensim.models.phrases import Phrases
+
+import polytopic
+from polytopic.settings import TextSettings
+from polytopic.text.analysis import token_shards
+from polytopic.text.learn import fewest_texts, learn_vocabulary
+from polytopic.text.rules import rules_for
+from polytopic.texts import as_texts, hash_texts
+from support import demo, planted, texts_of
+
+FILLERS = [f"{a}{b}{c}ak" for a in "bdfgklm" for b in "aeiou" for c in "rnt"]
+
+
+def learn(texts, lang="en", **settings):
+    column = as_texts(texts)
+    tokens = token_shards(column, hash_texts(column), lang)
+    return learn_vocabulary(tokens, lang, TextSettings(**settings))[0]
+
+
+@pytest.mark.parametrize("lang", ["en", "fr", "de", "it", "es"])
+def test_both_rounds_find_the_phrases_and_scores_that_gensim_finds(lang, monkeypatch):
+    # gensim knows neither nouns nor names.
+    monkeypatch.setattr("polytopic.text.learn.NOUN_SHARE", 0)
+    monkeypatch.setattr("polytopic.text.vocabulary.has_tag", lambda tokens, tag: np.zeros(len(tokens), bool))
+    connectors = rules_for(lang).connectors
+    phrases = ["vork zulp", f"wimk {connectors[0]} yarb", f"jolk {connectors[0]} {connectors[-1]} xand"]
+    chance = random.Random(0)
+    sentences = []
+    for _ in range(400):
+        words = chance.choices(FILLERS, k=8)
+        words[3] = chance.choice(phrases)
+        sentences.append(" ".join(words).split())
+    # Of these two overlapping pairs the left is the stronger, so gensim and we join the same one.
+    sentences += [[*chance.choices(FILLERS, k=3), "vork", "zulp", "quolb"] for _ in range(60)]
+
+    vocabulary = learn([" ".join(words) for words in sentences], lang, min_texts=1)
+    for round_ in (1, 2):
+        oracle = Phrases(sentences, threshold=0.5, scoring="npmi", connector_words=frozenset(connectors))
+        expected = {
+            " ".join(word for word in phrase.split("_") if word not in connectors): score
+            for phrase, score in oracle.export_phrases().items()
+        }
+        ours = {row["key"]: row["strength"] for row in vocabulary.units.to_pylist() if row["round"] == round_}
+        assert expected
+        assert ours == pytest.approx(expected)
+        sentences = list(oracle[sentences])
+
+
+def test_a_name_is_one_term_and_wins_over_the_word_before_it():
+    chance = random.Random(0)
+    texts = [
+        f"The {a} was sent by {'mayor ' * (n % 2)}New Zealand to the {b} of the Bank of England."
+        if n < 40
+        else f"The {a} was in the {b}."
+        for n in range(200)
+        for a, b in [chance.sample(FILLERS, 2)]
+    ]
+    spellings = learn(texts).terms["spelling"].to_pylist()
+    assert {"New Zealand", "Bank of England"} <= set(spellings)
+    assert not {"Zealand", "mayor New", "England"} & set(spellings)
+
+
+def test_phrases_do_not_swallow_a_small_vocabulary():
+    assert sorted(learn(texts_of(planted())).terms["spelling"].to_pylist()) == sorted(
+        {word for text in texts_of(planted()) for word in text.rstrip(".").split()}
+    )
+
+
+def test_the_cut_offs_drop_rare_terms_and_those_that_are_everywhere():
+    assert [fewest_texts(n) for n in (1, 84, 2225, 18846)] == [2, 3, 11, 27]
+    texts = [
+        f"{text} festival {'lantern' * (n < 3)} {'banner' * (n < 2)}" for n, text in enumerate(texts_of(planted()))
+    ]
+    keys = learn(texts).terms["key"].to_pylist()
+    assert "lantern" in keys
+    assert not {"banner", "festival"} & set(keys)
+
+
+def test_verbs_and_adjectives_are_no_terms():
+    texts = [
+        f"{text} They arrived early and it seemed important." if n % 3 else text
+        for n, text in enumerate(texts_of(demo("en")))
+    ]
+    keys = set(learn(texts).terms["key"].to_pylist())
+    assert "train" in keys
+    assert not {"arrived", "seemed", "important"} & keys
+
+
+@pytest.mark.parametrize(
+    ("lang", "common", "rare"),
+    [
+        ("hi", "हिन्दी", "हिंदी"),
+        ("hi", "डॉक्टर", "डॉक्टरों"),
+        ("de", "Straße", "STRASSE"),
+        ("en", "NASA", "Nasa"),
+        ("fr", "forêts", "forêt"),
+        ("it", "università", "UNIVERSITÀ"),
+        ("es", "montaña", "montañas"),
+    ],
+)
+def test_a_term_is_shown_in_its_commonest_spelling(lang, common, rare):
+    texts = [f"{n}, {word}" for n, word in enumerate([common] * 6 + [rare] * 4)]
+    assert learn(texts, lang, max_share=1).terms["spelling"].to_pylist() == [common]
+
+
+def test_no_top_ten_holds_a_phrase_and_its_own_word():
+    rows = demo("en")
+    chance = np.random.default_rng(0)
+    extra = ["They lit the Wood Oven.", "They lit the oven.", "They lit the wood."]
+    texts = [f"{row['text']} {chance.choice(extra)}" if row["label"] == "cooking" else row["text"] for row in rows]
+    model = polytopic.TopicModel("en").fit(texts)
+    assert {"Wood Oven", "oven", "wood"} <= set(learn(texts).terms["spelling"].to_pylist())
+    (words,) = (words for words in model.top_words(50).values() if "butter" in words)
+    assert "Wood Oven" not in words or not {"oven", "wood"} & set(words)
+    assert {"Wood Oven", "oven"} & set(words)
