@@ -31,15 +31,15 @@ def test_both_rounds_find_the_phrases_and_scores_that_gensim_finds(lang, monkeyp
     chance = random.Random(0)
     sentences = []
     for _ in range(400):
-        words = chance.choices(FILLERS, k=8)
+        words = chance.choices(FILLERS, k=12)
         words[3] = chance.choice(phrases)
         sentences.append(" ".join(words).split())
     # Of these two overlapping pairs the left is the stronger, so gensim and we join the same one.
     sentences += [[*chance.choices(FILLERS, k=3), "vork", "zulp", "quolb"] for _ in range(60)]
 
-    vocabulary = learn([" ".join(words) for words in sentences], lang, min_texts=1)
+    vocabulary = learn([" ".join(words) for words in sentences], lang, min_texts=1, phrase_threshold=0.35)
     for round_ in (1, 2):
-        oracle = Phrases(sentences, threshold=0.5, scoring="npmi", connector_words=frozenset(connectors))
+        oracle = Phrases(sentences, threshold=0.35, scoring="npmi", connector_words=frozenset(connectors))
         expected = {
             " ".join(word for word in phrase.split("_") if word not in connectors): score
             for phrase, score in oracle.export_phrases().items()

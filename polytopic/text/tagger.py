@@ -20,7 +20,6 @@ UPOS = (
     "NOUN", "PROPN", "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ",
     "NUM", "PART", "PRON", "PUNCT", "SCONJ", "SYM", "VERB", "X",
 )  # fmt: skip
-NOUN, PROPN, ADJ = range(3)
 OFFSETS = (0, -1, 1, -2, 2)
 # After the offsets comes one more slot: the word itself when it opens a sentence, where a capital says little.
 N_SLOTS = len(OFFSETS) + 1
@@ -91,10 +90,9 @@ class Tagger:
         tags = np.empty(len(place), dtype=np.int8)
         for start in range(0, len(place), _BLOCK):
             block = slice(start, start + _BLOCK)
-            scores = sum(
-                table.take(padded[place[block] + offset], axis=0)
-                for table, offset in zip(in_context, OFFSETS, strict=True)
-            )
+            scores = np.zeros((len(place[block]), len(UPOS)), dtype=np.int16)
+            for table, offset in zip(in_context, OFFSETS, strict=True):
+                scores += table.take(padded[place[block] + offset], axis=0)
             first = np.flatnonzero(tokens.starts_sentence[block])
             scores[first] += opening[tokens.form[block][first]]
             tags[block] = scores.argmax(axis=1)

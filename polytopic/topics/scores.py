@@ -28,7 +28,7 @@ def score_topics(topics: Topics, uses: Shards[pa.Table], documents: pa.Table) ->
     label, labels = codes_and_values(documents["label"])
     if len(labels) > 1:
         whole |= agreement(label[label >= 0], topic[label >= 0])
-    rows = [(None, metric, value) for metric, value in whole.items()]
+    rows: list[tuple] = [(None, metric, value) for metric, value in whole.items()]
     rows += [(topic_id, "npmi", value) for topic_id, value in coherence.items()]
     schema = pa.schema({"topic_id": pa.int32(), "metric": pa.string(), "value": pa.float64()})
     return pa.table(list(map(list, zip(*rows, strict=True))), schema=schema)

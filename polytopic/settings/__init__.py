@@ -1,0 +1,12 @@
+"""Typed settings, as `polytopic.toml` holds them."""
+
+from polytopic.settings.base import Settings
+from polytopic.settings.fit import CommunitySettings, FitSettings
+from polytopic.settings.reading import ReadSettings
+from polytopic.settings.text import TextSettings
+
+__all__ = ["CommunitySettings", "CorpusSettings", "FitSettings", "ReadSettings", "Settings", "TextSettings"]
+
+
+class CorpusSettings(ReadSettings, FitSettings):
+    """One `[corpora.NAME]` table."""
