@@ -1,4 +1,5 @@
 import random
+import re
 
 import numpy as np
 import pytest
@@ -38,10 +39,10 @@ def test_both_rounds_find_the_phrases_and_scores_that_gensim_finds(lang, monkeyp
     sentences += [[*chance.choices(FILLERS, k=3), "vork", "zulp", "quolb"] for _ in range(60)]
 
     vocabulary = learn([" ".join(words) for words in sentences], lang, min_texts=1, phrase_threshold=0.35)
-    for round_ in (1, 2):
-        oracle = Phrases(sentences, threshold=0.35, scoring="npmi", connector_words=frozenset(connectors))
+    for round_, delimiter in enumerate("_+", 1):
+        oracle = Phrases(sentences, threshold=0.35, scoring="npmi", connector_words=connectors, delimiter=delimiter)
         expected = {
-            " ".join(word for word in phrase.split("_") if word not in connectors): score
+            " ".join(word for word in re.split("[_+]", phrase) if word not in connectors): score
             for phrase, score in oracle.export_phrases().items()
         }
         ours = {row["key"]: row["strength"] for row in vocabulary.units.to_pylist() if row["round"] == round_}
