@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from polytopic.store.stages import store_documents
+from polytopic.store.documents import store_documents
 
 from .partitions import CORPORA
 from .project import ProjectResource

@@ -2,26 +2,21 @@
 
 import logging
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
-from hashlib import sha256
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.corpus.documents import read_documents
 from polytopic.crosslingual.consistency import language_consistency
 from polytopic.errors import NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.community import fit_community
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
-from polytopic.store.outputs import Output, Summary, fingerprint
+from polytopic.store.outputs import Output, Summary
 from polytopic.text.analysis import token_table
 from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
-from polytopic.texts import shard_rows
 from polytopic.topics.result import Topics
 from polytopic.topics.scores import score_topics
 
@@ -31,7 +26,7 @@ Outputs = Mapping[str, Output]
 NO_TOPICS = "no_topics"
 
 
-def _build(output: Output, make: Callable[[], Summary]) -> Output:
+def build_logged(output: Output, make: Callable[[], Summary]) -> Output:
     start = time.perf_counter()
     ran = output.build(make)
     took = f"{time.perf_counter() - start:.1f} s" if ran else "up to date"
@@ -42,31 +37,6 @@ def _build(output: Output, make: Callable[[], Summary]) -> Output:
 
 def _modelled(documents: pa.Table, lang: str) -> pa.Table:
     return documents.filter((pc.field("lang") == lang) & (pc.field("status") == "ok"))
-
-
-def store_documents(chain: Chain) -> Output:
-    files, output = chain.documents_of_sources()
-
-    def make() -> Summary:
-        documents = read_documents(files, chain.settings)
-        documents = documents.append_column("length", pc.utf8_length(documents["text"]))
-        output.write("documents", documents.drop_columns("text"))
-        languages = {}
-        for lang in sorted(pc.unique(documents.filter(pc.field("status") == "ok")["lang"]).to_pylist()):
-            rows = _modelled(documents, lang)
-            hashes = rows["text_hash"].to_numpy()
-            for shard in shard_rows(rows["text"], hashes):
-                output.write("texts", rows.select(["text_hash", "text"]).take(shard), lang)
-            described = rows.select(["doc_id", "text_hash", "label"]).sort_by("doc_id")
-            languages[lang] = {
-                "texts": sha256(np.unique(hashes).tobytes()).hexdigest(),
-                "rows": fingerprint(described.to_pydict()),
-            }
-        statuses = Counter(documents["status"].to_pylist())
-        return {"documents": len(documents), "statuses": statuses, "languages": languages}
-
-    chain.stage(_build(output, make))
-    return output
 
 
 def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
@@ -150,7 +120,7 @@ def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
         except NoTopicsError as reason:
             return {NO_TOPICS: str(reason)}
 
-    return _build(outputs[stage], make)
+    return build_logged(outputs[stage], make)
 
 
 def languages_without_topics(chain: Chain) -> dict[str, str]:
@@ -178,4 +148,4 @@ def store_consistency(chain: Chain) -> Output:
         output.write("language_consistency", figures)
         return {"figures": len(figures)}
 
-    return _build(output, make)
+    return build_logged(output, make)
