@@ -15,7 +15,8 @@ from indicnlp.normalize.indic_normalize import IndicNormalizerFactory
 from polytopic.text.rules import Rules
 
 LONGEST_TERM = 100
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
+# Invisible characters, and the raised numbers of footnotes.
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}¹²³⁰⁴-⁹](?<!^.{0,2}[¹²³⁰⁴-⁹])", regex.MULTILINE)
 # Links, addresses and mentions; long numbers, such as those of orders.
 _NEVER_A_TERM = r"[@/]|^www\.|\.(com|org|net|edu|gov|io|co\.uk|co\.in)\b|(\pN.*){5}"
 
@@ -26,7 +27,7 @@ def _by_line(words: Sequence[str], change: Callable[[str], str]) -> list[str]:
 
 def _clean(lines: str) -> str:
     lines = unicodedata.normalize("NFKC", _INVISIBLE.sub("", f"\n{lines}"))
-    return lines.replace("\n#", "\n").replace("’", "'").replace("‐", "-")[1:]
+    return lines.replace("\n#", "\n").replace(" #", " ").replace("’", "'").replace("‐", "-")[1:]
 
 
 def clean(forms: Sequence[str]) -> list[str]:

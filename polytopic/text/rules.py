@@ -18,6 +18,8 @@ class Rules:
     script: str
     stemmer: str | None = None
     indic_normaliser: bool = False
+    repairs: list[list[str]] = field(default_factory=list)
+    conjunctions: str = ""
     abbreviations: str = ""
     whole_tokens: list[str] = field(default_factory=list)
     clitics: list[str] = field(default_factory=list)

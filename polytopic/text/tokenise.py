@@ -4,8 +4,6 @@ Arrow splits the texts on white space. Only the distinct chunks reach the regula
 integer arrays spread its result over their uses.
 """
 
-import html
-import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,17 +13,22 @@ import pyarrow.compute as pc
 import regex
 
 from polytopic.arrays import codes_and_values, ranges, run_starts
+from polytopic.text.markup import repair_chunks, strip_markup
 from polytopic.text.rules import Rules
 
-PARAGRAPH = "\u2029"
+_LINE_BREAK = "\u2028"
+# Without a scheme or a path, only a well-known ending tells a host from two words with no space between them.
+DOMAINS = "com|org|net|edu|gov|info|io|eu|uk|co\\.in|gov\\.in|de|fr|it|es|ch"
 LINK = (
-    r"(?:(?:https?|ftp)://|www\.|[a-z0-9][a-z0-9.-]{0,80}\.(?:com|org|net|edu|gov|io|co\.uk|co\.in)\b(?![.-]\w))"
+    r"(?:(?i:(?:https?|ftp)://|www\.)|(?=[\w-]++\.\w)[A-Za-z0-9][a-z0-9.-]{0,80}"
+    rf"\.(?:(?:{DOMAINS})\b(?![.-]\w|['’@])|[a-z]{{2,10}}(?=/\w)))"
     r"""(?:[^\s<>"]*[^\s<>".,;:!?)\]'’”…।])?"""
 )
 EMAIL = r"\w[\w.+%-]{0,63}@\w[\w-]*+(?:\.\w[\w-]*+)*+"
-_SENTENCE_END = r"^[.!?…।॥|]+$"
-# Soft hyphens and joiners stand inside words; variation selectors belong to emoji.
-_WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u00ad\u200c\u200d\u2060\ufeff]*+"
+SENTENCE_END = r"^[.!?…।॥|]+$"
+_WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*+"
+# In tokens. Wrapping makes lines of neither length.
+_SHORT_LINE, _LONG_LINE = 5, 30
 
 
 @dataclass(frozen=True)
@@ -41,20 +44,21 @@ class Tokens:
 @cache
 def _token_pattern(rules: Rules) -> regex.Pattern:
     clitic = rf"(?i:{'|'.join(rules.clitics) or '(?!)'})(?![\p{{L}}\p{{N}}])"
-    joiner = "|".join([r"[-‐‑'’&_]", r"(?<=\p{Lu})\.(?=\p{Lu}{2})", *rules.joiners])
+    joiner = "|".join([r"[-‐‑'’&_]", r"(?<=\p{Lu})\.(?=\p{Lu}{2})|\.(?=js\b)", *rules.joiners])
     alternatives = [
         r"\n",
         r"""\p{L}[\p{L}\p{M}]*+(?=[,;:!?)"]*+\n)""",
         LINK,
         EMAIL,
-        r"@\w++",
+        r"@\w++(?:[.-]\w++)*+",
+        r"(?<!\w):[a-z][a-z_]{1,30}+:(?!\w)",
         r"(?=[\p{L}\p{M}]{1,9}+\.)(?:(?:\p{L}\.){2,9}(?!\p{Ll})|\p{Lu}\.(?=\n)|(?i:\L<abbreviations>)\.)",
         *rules.whole_tokens,
         rf"(?<=[\p{{L}}\p{{N}}.]){clitic}",
         r"\d++(?:[.,:/]\d++)++\p{L}*+",
         rf"\#?{_WORD}(?:(?!{clitic})(?:{joiner}){_WORD})*+(?:(?<=\p{{L}})(?:\+\+|\#)(?!\w))?",
         r"[.!?]++|-++|\|++",
-        rf"[^\s\p{{Cc}}\p{{Cf}}\p{{M}}]\p{{M}}*+|{PARAGRAPH}",
+        rf"[^\s\p{{Cc}}\p{{Cf}}\p{{M}}]\p{{M}}*+|{_LINE_BREAK}",
     ]
     return regex.compile("|".join(alternatives), abbreviations=rules.abbreviations.split())
 
@@ -62,9 +66,7 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
 def _split_chunks(chunks: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     """Return the distinct pieces of the chunks, all pieces in order, and how many each chunk has."""
     lines = pc.binary_join(pa.LargeListArray.from_arrays([0, len(chunks)], chunks), _large("\n"))[0].as_py()
-    # An entity may stand for a line feed, which must not pass for the end of a chunk.
-    lines = regex.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]).replace("\n", " "), lines)
-    found = _token_pattern(rules).findall(unicodedata.normalize("NFC", f"\n{lines}\n"))
+    found = _token_pattern(rules).findall(repair_chunks(f"\n{lines}\n", rules))
     pieces, forms = codes_and_values(pa.array(found, pa.string()))
     # The line feed came first, so its code is 0.
     lengths = np.diff(np.flatnonzero(pieces == 0)) - 1
@@ -75,9 +77,13 @@ def _large(text: str) -> pa.Scalar:
     return pa.scalar(text, pa.large_string())
 
 
+def _ends_sentence(forms: pa.Array) -> np.ndarray:
+    return pc.match_substring_regex(forms, SENTENCE_END).to_numpy(zero_copy_only=False)
+
+
 def _sentence_ends(forms: pa.Array, pieces: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Mark the pieces that end a sentence. Quotes and brackets stay with the mark that they follow."""
-    ends = pc.match_substring_regex(forms, _SENTENCE_END).to_numpy(zero_copy_only=False)[pieces]
+    ends = _ends_sentence(forms)[pieces]
     closes = pc.is_in(forms, pa.array(list("\"'’”“»«)]"))).to_numpy(zero_copy_only=False)[pieces]
     closes[(np.cumsum(lengths) - lengths)[lengths > 0]] = False
     for _ in range(2):
@@ -86,19 +92,40 @@ def _sentence_ends(forms: pa.Array, pieces: np.ndarray, lengths: np.ndarray) -> 
     return ends
 
 
+def _ending_breaks(forms: pa.Array, form: np.ndarray, breaks: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Mark the line breaks that end a sentence: those that are not there to wrap a paragraph."""
+    previous = np.append(-1, breaks[:-1])
+    first = np.flatnonzero(np.append(starts, True))
+    text = np.searchsorted(first, breaks, side="right")
+    length = breaks - np.maximum(previous + 1, first[text - 1])
+    next_length = np.minimum(np.append(breaks[1:], len(form)), first[text]) - breaks - 1
+    before, after = (forms.take(form.take(breaks + step, mode="clip")) for step in (-1, 1))
+    goes_on = pc.match_substring_regex(after, r"^\p{Ll}").to_numpy(zero_copy_only=False)
+    introduces = pc.equal(before, ":").to_numpy(zero_copy_only=False)
+    next_last = forms.take(form[breaks + next_length])
+    next_is_label = (next_length <= _SHORT_LINE) & ~_ends_sentence(next_last)
+    return (length == 0) | ~goes_on & ((length <= _SHORT_LINE) | (length >= _LONG_LINE) | introduces | next_is_label)
+
+
 def tokenise(texts: pa.Array, rules: Rules) -> Tokens:
-    """Split texts into tokens. A sentence ends at its closing mark or at a blank line."""
-    marked = pc.replace_substring_regex(texts, r"\n[ \t\r]*\n|\r\r", f" {PARAGRAPH} ")
-    split = pc.ascii_split_whitespace(marked)
+    """Split texts into tokens. A sentence ends at its closing mark, a blank line or a line that stands alone."""
+    split = pc.ascii_split_whitespace(pc.replace_substring(strip_markup(texts, rules), "\n", f" {_LINE_BREAK} "))
     chunk, chunks = codes_and_values(split.flatten())
     forms, pieces, lengths = _split_chunks(chunks, rules)
 
-    piece = ranges((np.cumsum(lengths) - lengths)[chunk], lengths[chunk])
+    per_chunk = lengths[chunk]
+    piece = ranges((np.cumsum(lengths) - lengths)[chunk], per_chunk)
     form = pieces[piece]
-    tokens_before = np.concatenate([[0], np.cumsum(lengths[chunk])])[split.offsets.to_numpy()]
+    tokens_before = np.concatenate([[0], np.cumsum(per_chunk)])[split.offsets.to_numpy()]
     doc = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(tokens_before))
 
-    is_break = form == pc.index(forms, PARAGRAPH).as_py()
+    is_token = form != pc.index(forms, _LINE_BREAK).as_py()
+    breaks = np.flatnonzero(~is_token)
     starts = run_starts(doc)
-    starts[1:] |= (_sentence_ends(forms, pieces, lengths)[piece] | is_break)[:-1]
-    return Tokens(forms, form[~is_break], doc[~is_break], starts[~is_break])
+    ends = _sentence_ends(forms, pieces, lengths)[piece]
+    ends[breaks] = _ending_breaks(forms, form, breaks, starts)
+    starts[1:] |= ends[:-1]
+    # A sentence that would start at a line break starts after it. Of several in a row, the last always ends one.
+    passed_on = breaks[starts[breaks]] + 1
+    starts[passed_on[passed_on < len(starts)]] = True
+    return Tokens(forms, form[is_token], doc[is_token], starts[is_token])

@@ -1,0 +1,77 @@
+"""Undo what web pages, PDFs and keyboards do to a text, before it is split into tokens."""
+
+import html
+import unicodedata
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from polytopic.text.rules import Rules
+
+_BLOCK_TAGS = (
+    "address|article|aside|blockquote|body|caption|center|dd|div|dl|dt|figcaption|figure|footer|form|h[1-6]|head|"
+    "header|hr|html|li|main|nav|ol|option|p|pre|section|table|tbody|td|tfoot|th|thead|title|tr|ul"
+)
+_STYLE_TAGS = "b|i|u|em|strong|mark|wbr"
+_OTHER_TAGS = "a|abbr|big|button|cite|code|del|font|img|ins|kbd|label|s|small|span|strike|sub|sup|tt|[ovw]:[a-z]+"
+# A tag has a known name or an attribute with a value, which leaves "List<String>" and "a <b and c> d" alone.
+_ATTRIBUTES = r"""\s[\w\s:-]*=\s*(?:"[^"]*"|'[^']*')?[^<>]*"""
+
+
+def _tag(names: str) -> str:
+    return rf"(?i)</?(?:{names})(?:{_ATTRIBUTES}|\s*/?)>|&lt;/?(?:{names})\s*/?&gt;"
+
+
+# Each rule is skipped unless the texts hold one of its signs, which is far quicker to find out.
+_TAG_SIGNS = (b"<", b"&lt;")
+_TEXT_RULES = [
+    ((b"\r",), r"\r\n?", "\n"),
+    (("\u2029".encode(),), "\u2029", "\n\n"),
+    ((b"<",), r"(?is)<!--.*?-->|<script\b[^<>]*>.*?</script\s*>|<style\b[^<>]*>.*?</style\s*>", " "),
+    (_TAG_SIGNS, _tag("br"), "\n"),
+    (_TAG_SIGNS, _tag(_BLOCK_TAGS), "\n\n"),
+    (_TAG_SIGNS, _tag(_STYLE_TAGS), ""),
+    (_TAG_SIGNS, rf"{_tag(_OTHER_TAGS)}|<[a-z][\w:-]*{_ATTRIBUTES}>|</[a-z][\w:-]*>|<(?:!doctype|\?xml)[^<>]*>", " "),
+    ((b"(cid:",), r"\(cid:\d+\)", ""),
+    (("\xad".encode(),), "\xad *\n *", ""),
+]
+_LINE_END_HYPHENS = tuple(f"{hyphen}{space}\n".encode() for hyphen in "-‐" for space in ("", " "))
+
+_ENTITY = regex.compile(r"&(?:amp;)*+(#?\w{2,8};)?")
+# Joiners stay, since they are part of how Indic words and emoji are written.
+_INVISIBLE = regex.compile(r"[\p{Cf}--[\u200c\u200d]]", regex.V1)
+_APOSTROPHE = regex.compile(r"[ʼ‘´`′＇\x92](?<=[\p{L}\p{M}].)(?=\p{L})")
+
+
+def strip_markup(texts: pa.Array, rules: Rules) -> pa.Array:
+    """Remove HTML, and rejoin the words that a line's end has cut."""
+    # In "pre- and post-war" the hyphen stands for a word, and cuts none.
+    suspended = rf"([-‐]) ?\n *({'|'.join(rules.conjunctions.split()) or '-'})\s"
+    hyphenation = [
+        (_LINE_END_HYPHENS, suspended, r"\1 \2 "),
+        (_LINE_END_HYPHENS, r"([\p{Ll}\p{Lo}\pM])[-‐] ?\n *([\p{Ll}\p{Lo}])", r"\1\2"),
+        (_LINE_END_HYPHENS, r"([\pL\pN])[-‐]\n *([\pL\pN])", r"\1-\2"),
+    ]
+    content = None
+    for signs, pattern, replacement in (*_TEXT_RULES, *hyphenation):
+        content = content or bytes(texts.buffers()[2] or b"")
+        if any(sign in content for sign in signs):
+            texts, content = pc.replace_substring_regex(texts, pattern, replacement), None
+    return texts
+
+
+@cache
+def _repairs(rules: Rules) -> list[tuple[regex.Pattern, str]]:
+    return [(regex.compile(pattern, regex.MULTILINE), to) for pattern, to in rules.repairs]
+
+
+def repair_chunks(lines: str, rules: Rules) -> str:
+    """Decode entities and drop invisible characters in chunks of text, one a line."""
+    # An entity may stand for a line feed, which must not pass for the end of a chunk.
+    lines = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1] or ''}").replace("\n", " "), lines)
+    lines = _APOSTROPHE.sub("’", unicodedata.normalize("NFC", _INVISIBLE.sub("", lines)))
+    for pattern, replacement in _repairs(rules):
+        lines = pattern.sub(replacement, lines)
+    return lines
