@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +23,7 @@ from polytopic.text.vocabulary import Vocabulary
 from polytopic.texts import as_texts, hash_texts
 from polytopic.topics.ranking import top_values
 from polytopic.topics.result import Topics
+from polytopic.topics.scores import score_texts
 
 
 class TopicModel:
@@ -100,6 +101,10 @@ class TopicModel:
     def top_words(self, n: int = 10) -> dict[int, list[str]]:
         """Return each topic's best terms, at most 50, spelled as in the texts."""
         return top_values(self._fitted[1].topic_terms, "term", n)
+
+    def evaluate(self, texts: Iterable[str | None], labels: Iterable[Any] | None = None, top_n: int = 10) -> pa.Table:
+        """Score the topics' best `top_n` terms on any texts: topic_id (null for the whole model), metric and value."""
+        return score_texts(*self._fitted, self.lang, texts, labels, top_n)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model into a folder, as Parquet and JSON. It holds terms, but none of the texts."""

@@ -33,6 +33,11 @@ class Topics:
     def _loadings(self) -> np.ndarray:
         return self.centroids["loadings"].combine_chunks().flatten().to_numpy().reshape(len(self.centroids), -1)
 
+    def term_distributions(self) -> tuple[np.ndarray, sparse.csr_array]:
+        """Return the topic ids, and topics x terms rows that sum to 1."""
+        loadings = np.maximum(self._loadings.T, 0)
+        return self.topics["topic_id"].to_numpy(), sparse.csr_array(loadings / loadings.sum(axis=1, keepdims=True))
+
     def assign(self, uses: pa.Table) -> pa.Table:
         """Return text_hash, topic_id, rank and weight for the texts of a shard that have a usable term.
 

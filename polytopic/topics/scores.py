@@ -1,34 +1,101 @@
-"""The rows of `topic_metrics` for one model."""
+"""The rows of `topic_metrics` for one model, on its own corpus or on other texts."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from polytopic.arrays import codes_and_values, integers
-from polytopic.metrics.agreement import agreement
-from polytopic.metrics.coherence import document_npmi
-from polytopic.metrics.diversity import unique_share
+from polytopic.arrays import integers, positions_in, run_starts
+from polytopic.errors import InputError
+from polytopic.metrics.agreement import as_labels, label_agreement
+from polytopic.metrics.coherence import MEASURES
+from polytopic.metrics.diversity import topic_diversity
+from polytopic.metrics.hierarchy import affinities, specialisation
+from polytopic.metrics.windows import WHOLE_TEXT, WindowCounts, count_windows
+from polytopic.metrics.words import padded
 from polytopic.shards import Shards
-from polytopic.topics.ranking import top_values
+from polytopic.text.analysis import token_shards
+from polytopic.text.vocabulary import Vocabulary
+from polytopic.texts import as_texts, hash_texts
+from polytopic.topics.ranking import STORED_TERMS, top_values
 from polytopic.topics.result import Topics
 
 SCORED_TERMS = 10
+_WIDTHS = sorted({width for _, width in MEASURES.values()})
+_SCHEMA = pa.schema({"topic_id": pa.int32(), "metric": pa.string(), "value": pa.float64()})
 
 
-def score_topics(topics: Topics, uses: Shards[pa.Table], documents: pa.Table) -> pa.Table:
-    """Return topic_id (null for the whole model), metric and value. `documents` has label and topic_id."""
-    top_terms = top_values(topics.topic_terms, "term_id", SCORED_TERMS)
-    coherence = document_npmi(top_terms, uses, len(topics.centroids))
+def _count(top: np.ndarray, uses: Shards[pa.Table], n_terms: int) -> tuple[np.ndarray, dict[int, WindowCounts]]:
+    """Return each term's number of uses, and the window counts by width, from one pass."""
+
+    def count(shard: pa.Table) -> list[Any]:
+        term = shard["term_id"].to_numpy()
+        lengths = np.diff(np.flatnonzero(run_starts(shard["text_hash"].to_numpy())), append=len(term))
+        return [np.bincount(term, minlength=n_terms), *count_windows(top, term, lengths, _WIDTHS)]
+
+    parts = iter(uses.map(count))
+    totals = next(parts)
+    for part in parts:
+        totals = [total + more for total, more in zip(totals, part, strict=True)]
+    return totals[0], dict(zip(_WIDTHS, totals[1:], strict=True))
+
+
+def score_topics(topics: Topics, uses: Shards[pa.Table], documents: pa.Table, top_n: int = SCORED_TERMS) -> pa.Table:
+    """Return topic_id, metric and value. `documents` has label and topic_id.
+
+    Topics of every level are scored. Figures of the whole model have a null topic_id, and are over level 1.
+    """
+    tree = topics.topics.sort_by("topic_id")
+    ids, level = tree["topic_id"].to_numpy(), tree["level"].to_numpy()
+    top_terms = top_values(topics.topic_terms, "term_id", top_n)
+    terms = [top_terms.get(topic_id, []) for topic_id in ids]
+    top, main = padded(terms), np.flatnonzero(level == 1).tolist()
+    described, distributions = topics.term_distributions()
+    distributions = distributions[np.argsort(described)]
+    term_counts, counts = _count(top, uses, distributions.shape[1])
+
+    of_all = {name: score(counts[width], top) for name, (score, width) in MEASURES.items()}
+    of_all["present_share"] = (counts[WHOLE_TEXT].alone > 0).sum(axis=1) / np.maximum((top >= 0).sum(axis=1), 1)
+    of_all["specialisation"] = specialisation(distributions, term_counts)
+    by_row = {name: dict(enumerate(values)) for name, values in of_all.items()}
+    by_row |= affinities(distributions, positions_in(integers(tree["parent_id"]), ids), level)
+
     topic = integers(documents["topic_id"])
-    whole = {
-        "n_topics": len(top_terms),
-        "npmi": np.mean(list(coherence.values())),
-        "unique_share": unique_share(top_terms.values()),
-        "assigned_share": np.mean(topic >= 0),
-    }
-    label, labels = codes_and_values(documents["label"])
-    if len(labels) > 1:
-        whole |= agreement(label[label >= 0], topic[label >= 0])
-    rows: list[tuple] = [(None, metric, value) for metric, value in whole.items()]
-    rows += [(topic_id, "npmi", value) for topic_id, value in coherence.items()]
-    schema = pa.schema({"topic_id": pa.int32(), "metric": pa.string(), "value": pa.float64()})
-    return pa.table(list(map(list, zip(*rows, strict=True))), schema=schema)
+    whole = {"n_topics": len(main), "assigned_share": np.mean(topic >= 0)}
+    for name, values in by_row.items():
+        if of_main := [values[row] for row in main if row in values]:
+            whole[name] = np.mean(of_main)
+    whole |= topic_diversity(terms[row] for row in main)
+    labels = as_labels(documents["label"], len(topic))
+    if pc.count_distinct(labels).as_py() > 1:
+        whole |= label_agreement(labels, topic)
+    rows: list[tuple] = [(None, name, value) for name, value in whole.items()]
+    rows += [(ids[row], name, value) for name, values in by_row.items() for row, value in values.items()]
+    return pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA)
+
+
+def score_texts(
+    vocabulary: Vocabulary,
+    topics: Topics,
+    lang: str,
+    texts: Iterable[str | None],
+    labels: Iterable[Any] | None,
+    top_n: int,
+) -> pa.Table:
+    """Return the figures of `score_topics` on any texts. Blank ones are left out, as they are in a run."""
+    if not (isinstance(top_n, Integral) and 2 <= top_n <= STORED_TERMS):
+        raise InputError(f"top_n is {top_n!r}. Pass a whole number from 2 to {STORED_TERMS}.")
+    column = as_texts(texts)
+    label = pa.nulls(len(column), pa.string()) if labels is None else as_labels(labels, len(column))
+    written = pc.not_equal(pc.utf8_trim_whitespace(column), "")
+    column, label = column.filter(written), label.filter(written)
+    hashes = hash_texts(column)
+    uses = list(token_shards(column, hashes, lang).map(vocabulary.encode))
+    if not any(map(len, uses)):
+        raise InputError(f"None of the texts holds a term that the model knows. Pass texts in its language, {lang}.")
+    main = pa.concat_tables(Shards.of(uses).map(topics.assign)).filter(pc.field("rank") == 1)
+    topic = np.append(main["topic_id"].to_numpy(), -1)[positions_in(hashes, main["text_hash"].to_numpy())]
+    return score_topics(topics, Shards.of(uses), pa.table({"label": label, "topic_id": topic}), top_n)
