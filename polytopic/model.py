@@ -68,7 +68,7 @@ class TopicModel:
         if not len(column):
             raise InputError("There are no documents. Pass at least a few dozen texts.")
         hashes = hash_texts(column)
-        tokens = Shards.of(list(token_shards(column, hashes, self.lang)))
+        tokens = Shards.of(list(token_shards(column, hashes, self.lang, self.settings.text)))
         vocabulary, uses = learn_vocabulary(tokens, self.lang, self.settings.text)
         uses = Shards.of(list(uses))
         edges = build_graph(uses, len(vocabulary.terms))
@@ -82,7 +82,7 @@ class TopicModel:
         column = as_texts(texts)
         hashes = hash_texts(column)
         return hashes, pa.concat_tables(
-            token_shards(column, hashes, self.lang).map(vocabulary.encode).map(topics.assign)
+            token_shards(column, hashes, self.lang, self.settings.text).map(vocabulary.encode).map(topics.assign)
         )
 
     def predict(self, texts: Iterable[str | None]) -> np.ndarray:
@@ -104,7 +104,7 @@ class TopicModel:
 
     def evaluate(self, texts: Iterable[str | None], labels: Iterable[Any] | None = None, top_n: int = 10) -> pa.Table:
         """Score the topics' best `top_n` terms on any texts: topic_id (null for the whole model), metric and value."""
-        return score_texts(*self._fitted, self.lang, texts, labels, top_n)
+        return score_texts(*self._fitted, self.lang, self.settings.text, texts, labels, top_n)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model into a folder, as Parquet and JSON. It holds terms, but none of the texts."""

@@ -10,6 +10,7 @@ from polytopic.settings import TextSettings
 from polytopic.text.analysis import token_shards
 from polytopic.text.learn import fewest_texts, learn_vocabulary
 from polytopic.text.rules import rules_for
+from polytopic.text.words import NOUN
 from polytopic.texts import as_texts, hash_texts
 from support import demo, planted, texts_of
 
@@ -18,15 +19,15 @@ FILLERS = [f"{a}{b}{c}ak" for a in "bdfgklm" for b in "aeiou" for c in "rnt"]
 
 def learn(texts, lang="en", **settings):
     column = as_texts(texts)
-    tokens = token_shards(column, hash_texts(column), lang)
+    tokens = token_shards(column, hash_texts(column), lang, TextSettings(**settings))
     return learn_vocabulary(tokens, lang, TextSettings(**settings))[0]
 
 
 @pytest.mark.parametrize("lang", ["en", "fr", "de", "it", "es"])
 def test_both_rounds_find_the_phrases_and_scores_that_gensim_finds(lang, monkeypatch):
     # gensim knows neither nouns nor names.
-    monkeypatch.setattr("polytopic.text.learn.NOUN_SHARE", 0)
-    monkeypatch.setattr("polytopic.text.vocabulary.has_tag", lambda tokens, tag: np.zeros(len(tokens), bool))
+    monkeypatch.setattr("polytopic.text.words.NOUN_SHARE", 0)
+    monkeypatch.setattr("polytopic.text.vocabulary.word_kinds", lambda tokens: np.full(len(tokens), NOUN))
     connectors = rules_for(lang).connectors
     phrases = ["vork zulp", f"wimk {connectors[0]} yarb", f"jolk {connectors[0]} {connectors[-1]} xand"]
     chance = random.Random(0)

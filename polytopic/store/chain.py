@@ -10,6 +10,7 @@ from polytopic.corpus.documents import source_files
 from polytopic.errors import InputError
 from polytopic.languages import RESOURCES, STOP_LISTS
 from polytopic.settings import ReadSettings
+from polytopic.settings.text import TOKEN_SETTINGS
 from polytopic.store.files import FORMAT_VERSION, read_json, write_json
 from polytopic.store.outputs import Output, fingerprint
 from polytopic.store.project import Project
@@ -77,7 +78,7 @@ class Chain:
     def of_language(self, lang: str) -> dict[str, Output]:
         digests, outputs = self.languages[lang], {}
         made_from = {
-            "tokens": (_code("text"), _resources(lang)),
+            "tokens": (_code("text"), _resources(lang), self.settings.text.model_dump(include=TOKEN_SETTINGS)),
             "terms": self._values("text"),
             "graph": _code("graph"),
             "topics": (

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -41,7 +42,8 @@ def _modelled(documents: pa.Table, lang: str) -> pa.Table:
 
 def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     texts, n_tokens = chain.documents.shards("texts", lang), 0
-    for tokens in texts.map(lambda t: token_table(t["text"].combine_chunks(), t["text_hash"].to_numpy(), lang)):
+    analyse = partial(token_table, lang=lang, settings=chain.settings.text)
+    for tokens in texts.map(lambda t: analyse(t["text"].combine_chunks(), t["text_hash"].to_numpy())):
         outputs["tokens"].write("tokens", tokens)
         n_tokens += len(tokens)
     return {"tokens": n_tokens}

@@ -7,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import add_up, codes_and_values, run_numbers, run_starts
+from polytopic.arrays import add_up, codes_and_values, run_numbers
 from polytopic.errors import NoTopicsError
 from polytopic.settings import TextSettings
 from polytopic.shards import Shards
-from polytopic.text.matrices import count_matrix
+from polytopic.text.boilerplate import NO_SENTENCES, Sentences, count_sentences, recurring_sentences
 from polytopic.text.phrases import Phrases, Units, find_phrases, join_phrases, unpack
-from polytopic.text.rules import rules_for
+from polytopic.text.rules import Rules, rules_for
 from polytopic.text.spelling import commonest_spellings, count_spellings
-from polytopic.text.vocabulary import Vocabulary, has_tag, word_units
+from polytopic.text.user_words import user_terms
+from polytopic.text.vocabulary import Vocabulary, word_units
+from polytopic.text.words import Words, choose_words, count_words, texts_per_item, word_keys
 
 PHRASE_ROUNDS = 2
-# A word is kept wherever it stands if this share of its uses are nouns, which forgives the tagger's slips.
-NOUN_SHARE = 0.3
 
 
 def fewest_texts(n_texts: int) -> int:
@@ -27,32 +27,8 @@ def fewest_texts(n_texts: int) -> int:
     return max(2, math.ceil(2 * (0.02 * n_texts) ** (1 / math.log(10))))
 
 
-def _texts_per_item(text: np.ndarray, item: np.ndarray, n_items: int) -> np.ndarray:
-    return np.bincount(count_matrix(text, item, n_items).indices, minlength=n_items)
-
-
-def _count_words(tokens: pa.Table) -> pa.Table:
-    """Count each word's uses and texts. The row without a word counts the texts that have any."""
-    term, words = codes_and_values(tokens["term"])
-    text = run_numbers(run_starts(tokens["text_hash"].to_numpy()))
-    # A text without function words is a list of keywords, in which a tagger has no grammar to go by.
-    is_prose = np.zeros(len(text) and text[-1] + 1, dtype=bool)
-    is_prose[text[(term < 0) & has_tag(tokens, "ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ")]] = True
-
-    is_word = term >= 0
-    term, text = term[is_word], text[is_word]
-    is_noun = has_tag(tokens, "NOUN", "PROPN")[is_word] | ~is_prose[text]
-    n = len(words) + 1
-    texts = _texts_per_item(text, term, n)
-    texts[-1] = run_starts(text).sum()
-    counts = {
-        "word": pa.concat_arrays([words, pa.nulls(1, words.type)]),
-        "texts": texts,
-        "uses": np.bincount(term, minlength=n),
-        "as_noun": np.bincount(term[is_noun], minlength=n),
-        "as_adjective": np.bincount(term[has_tag(tokens, "ADJ")[is_word] & ~is_noun], minlength=n),
-    }
-    return pa.table(counts)
+def _is_in(keys: pa.Array | pa.ChunkedArray, wanted: dict[str, str]) -> np.ndarray:
+    return np.asarray(pc.is_in(keys, pa.array(list(wanted), pa.string())))
 
 
 def _unit_rows(keys: pa.Array, round_: int, phrases: Phrases | None = None) -> pa.Table:
@@ -66,46 +42,61 @@ def _unit_rows(keys: pa.Array, round_: int, phrases: Phrases | None = None) -> p
     )
 
 
-def learn_vocabulary(
-    tokens: Shards[pa.Table], lang: str, settings: TextSettings
-) -> tuple[Vocabulary, Shards[pa.Table]]:
-    """Return the vocabulary, and the shards as `Vocabulary.encode` gives them."""
-    counts = add_up(tokens.map(_count_words), ["word"])
-    n_texts = counts.filter(pc.field("word").is_null())["texts"][0].as_py()
-    min_texts = settings.min_texts or fewest_texts(n_texts)
-    counts = counts.drop_null().filter(pc.field("texts") >= min_texts).sort_by("word")
-    uses, as_noun, as_adjective = (counts[name].to_numpy() for name in ("uses", "as_noun", "as_adjective"))
-    # Adjectives are no terms, but they are parts of phrases.
-    eligible = as_noun + as_adjective >= NOUN_SHARE * uses
-    words = counts["word"].filter(eligible).combine_chunks()
-    is_noun = (as_noun >= NOUN_SHARE * uses)[eligible]
-
-    connectors = pa.array(rules_for(lang).connectors, pa.string())
-    units = tokens.map(partial(word_units, words=words, connectors=connectors)).kept()
-    rows = _unit_rows(words, 0)
+def _learn_phrases(
+    units: Shards[Units], words: Words, wanted: dict[str, str], rules: Rules, settings: TextSettings, min_texts: int
+) -> tuple[pa.Table, np.ndarray, Shards[Units]]:
+    """Return the rows of all units, which of them are nouns, and the shards with their phrases joined."""
+    rows, is_noun = _unit_rows(words.key, 0), words.is_noun
     for round_ in range(1, PHRASE_ROUNDS * settings.phrases + 1):
-        phrases = find_phrases(units, is_noun, settings.phrase_threshold, min_texts)
+        may_join = ~_is_in(rows["key"], wanted)
+        phrases = find_phrases(units, is_noun, may_join, rules, settings.phrase_threshold, min_texts)
         left, _, right = unpack(phrases.pair)
         keys = pc.binary_join_element_wise(rows["key"].take(left), rows["key"].take(right), " ")
         rows = pa.concat_tables([rows, _unit_rows(keys, round_, phrases)])
         is_noun = np.append(is_noun, np.ones(len(keys), dtype=bool))
         units = units.map(partial(join_phrases, phrases=phrases)).kept()
+    return rows, is_noun, units
 
-    # Phrases of the same words are one term, whichever connectors or rounds joined them.
-    key_of_unit, keys = codes_and_values(rows["key"])
 
-    def count_terms(shard: tuple[pa.Table, Units]) -> tuple[np.ndarray, pa.Table]:
-        texts = _texts_per_item(shard[1].text, key_of_unit[shard[1].unit], len(keys))
-        return texts, count_spellings(*shard, key_of_unit)
+def _count_keys(
+    shards: Shards[tuple[pa.Table, Units]], key_of_unit: np.ndarray, n_keys: int
+) -> tuple[np.ndarray, pa.Table]:
+    """Return how many texts hold each key, and the votes for its spellings."""
+    texts = np.zeros(n_keys, dtype=np.int64)
 
-    texts = np.zeros(len(keys), dtype=np.int64)
+    def count(shard: tuple[pa.Table, Units]) -> tuple[np.ndarray, pa.Table]:
+        return texts_per_item(shard[1].text, key_of_unit[shard[1].unit], n_keys), count_spellings(*shard, key_of_unit)
 
     def tally(counted: tuple[np.ndarray, pa.Table]) -> pa.Table:
         np.add(texts, counted[0], out=texts)
         return counted[1]
 
-    votes = add_up(map(tally, tokens.beside(units).map(count_terms)), ["term", "spelling"])
-    is_term = (texts >= min_texts) & (texts <= settings.max_share * n_texts)
+    return texts, add_up(map(tally, shards.map(count)), ["term", "spelling"])
+
+
+def learn_vocabulary(
+    tokens: Shards[pa.Table], lang: str, settings: TextSettings
+) -> tuple[Vocabulary, Shards[pa.Table]]:
+    """Return the vocabulary, and the shards as `Vocabulary.encode` gives them."""
+    rules = rules_for(lang)
+    typed = user_terms(settings, rules)
+    wanted = dict(zip(word_keys(pa.array(list(typed), pa.string())).to_pylist(), typed.values(), strict=True))
+    counts = add_up(tokens.map(count_words), ["word"])
+    n_texts = counts.filter(pc.field("word").is_null())["texts"][0].as_py()
+    min_texts = settings.min_texts or fewest_texts(n_texts)
+    words = choose_words(counts, min_texts, list(wanted))
+
+    sentences, recurring = tokens.map(Sentences.of).kept(), NO_SENTENCES
+    if not settings.keep_boilerplate:
+        recurring = recurring_sentences(add_up(sentences.map(count_sentences), ["fingerprint"]), min_texts)
+    connectors = pa.array(rules.connectors, pa.string())
+    units = tokens.beside(sentences).map(lambda shard: word_units(*shard, words.key, connectors, recurring)).kept()
+    rows, is_noun, units = _learn_phrases(units, words, wanted, rules, settings, min_texts)
+
+    # Phrases of the same words are one term, whichever connectors or rounds joined them.
+    key_of_unit, keys = codes_and_values(rows["key"])
+    texts, votes = _count_keys(tokens.beside(units), key_of_unit, len(keys))
+    is_term = (texts >= min_texts) & (texts <= settings.max_share * n_texts) | _is_in(keys, wanted) & (texts > 0)
     is_term[key_of_unit[~is_noun]] = False
     kept = np.flatnonzero(is_term)
     if not len(kept):
@@ -114,15 +105,17 @@ def learn_vocabulary(
             f"{settings.max_share:.0%}. Add more documents, or check their language."
         )
     term_id = np.where(is_term, run_numbers(is_term), -1)
+    spellings = map(wanted.get, keys.take(kept).to_pylist(), commonest_spellings(votes, kept))
     terms = {
         "term_id": term_id[kept],
         "key": keys.take(kept),
-        "spelling": pa.array(commonest_spellings(votes, kept), pa.string()),
+        "spelling": pa.array(spellings, pa.string()),
         "n_texts": texts[kept],
     }
     vocabulary = Vocabulary(
         rows.append_column("term_id", pa.array(term_id[key_of_unit])).combine_chunks(),
         pa.table(terms),
         pa.table({"word": connectors}),
+        recurring,
     )
     return vocabulary, tokens.beside(units).map(lambda shard: vocabulary.term_uses(*shard))

@@ -3,22 +3,33 @@
 Each step works on all distinct words at once, as the lines of one string.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 from indicnlp.normalize.indic_normalize import IndicNormalizerFactory
 
-from polytopic.text.rules import Rules
+from polytopic.arrays import integers
+from polytopic.text.inflection import Inflections
+from polytopic.text.rules import Rules, rules_for
+from polytopic.text.tokenise import DOMAINS
 
 LONGEST_TERM = 100
 # Invisible characters, and the raised numbers of footnotes.
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}¹²³⁰⁴-⁹](?<!^.{0,2}[¹²³⁰⁴-⁹])", regex.MULTILINE)
-# Links, addresses and mentions; long numbers, such as those of orders.
-_NEVER_A_TERM = r"[@/]|^www\.|\.(com|org|net|edu|gov|io|co\.uk|co\.in)\b|(\pN.*){5}"
+# Marks and emoji, links, addresses and mentions, decimals and times.
+_NO_WORD = rf"^#?[^#\pL\pN]|[@/]|^(?i:www)\.|\.({DOMAINS})$|\.(COM|ORG|EDU|GOV)\b|^\pN+[.,:]\pN|^#\pL?-?\d{{3}}"
+# The numbers of orders and tickets are longer than a product's code, or say what they are.
+_SERIAL_NUMBER = (
+    r"\d{6}|(^|[^o\d-]|[^o]-)\d{5}($|\PL)|(\d\D*){8}|^(ord|order|inv|ref|tkt|ticket|case|po|rma|nr?)[-_]?\d{3}"
+)
+# A product's code belongs to no language.
+_CODE = r"[a-z].*\d|\d.*[a-z]"
 
 
 def _by_line(words: Sequence[str], change: Callable[[str], str]) -> list[str]:
@@ -59,46 +70,68 @@ def fold(forms: Sequence[str], rules: Rules) -> list[str]:
 
 
 @cache
-def _uninflector(rules: Rules) -> Callable[[str], str]:
-    endings = dict(zip(fold([*rules.endings], rules), fold([*rules.endings.values()], rules), strict=True))
-    listed = {word: word for word in fold(rules.invariant.split(), rules)}
-    for entry in rules.irregular.split():
-        base, *others = fold(entry.split("/"), rules)
-        listed |= dict.fromkeys([base, *others], base)
-
-    def backwards(words: dict[str, str]) -> list[str]:
-        return [word[::-1] for word in words]
-
-    # Reversed, an ending begins its line, which is far quicker to find. The longest one wins.
-    word_start = r"(?=[\n-]|.{3})" if rules.compounds else r"(?=[\n-])"
-    pattern = regex.compile(
-        rf"\n(?:(\L<listed>){word_start}|(\L<endings>)(?=.{{{rules.shortest_stem}}}))",
-        listed=backwards(listed),
-        endings=backwards(endings),
-    )
-
-    def base_ending(match: regex.Match) -> str:
-        return "\n" + (listed[match[1][::-1]] if match[1] else endings[match[2][::-1]])[::-1]
-
-    return lambda lines: pattern.sub(base_ending, f"\n{lines[::-1]}\n")[-2:0:-1]
+def _inflections(rules: Rules) -> Inflections:
+    return Inflections.of(rules, lambda words: fold(words, rules))
 
 
-def uninflect(folded: Sequence[str], rules: Rules) -> list[str]:
+def uninflect(folded: pa.Array, rules: Rules) -> pa.Array:
     """Give the singular and plural of a noun, in every case, one spelling."""
-    return _by_line(folded, _uninflector(rules))
+    return _inflections(rules).uninflect(folded)
 
 
 @cache
 def _stop_words(rules: Rules) -> pa.Array:
-    return pa.array(fold(rules.stop_words, rules), pa.string())
+    return pc.replace_substring(pa.array(fold(rules.stop_words, rules), pa.string()), ".", "")
 
 
-def terms_of(folded: Sequence[str], rules: Rules) -> pa.Array:
-    """Return the term of each folded word, or null for stop words, numbers, marks and links."""
-    words = pc.replace_substring(pa.array(folded, pa.string()), ".", "")
-    length = pc.utf8_length(words)
-    usable = pc.and_(pc.greater(length, 1), pc.less_equal(length, LONGEST_TERM))
-    usable = pc.and_(usable, pc.match_substring_regex(words, rf"^[\pL\pN].*\p{{{rules.script}}}|^\p{{{rules.script}}}"))
-    usable = pc.and_not(usable, pc.match_substring_regex(pa.array(folded, pa.string()), _NEVER_A_TERM))
-    usable = pc.and_not(usable, pc.is_in(words, pc.replace_substring(_stop_words(rules), ".", "")))
-    return pc.if_else(usable, pa.array(uninflect(words.to_pylist(), rules), pa.string()), None)
+@cache
+def _as_written(rules: Rules) -> tuple[pa.Array, pa.Array]:
+    """Return the forms that folding would take for another word, and their terms."""
+    entries = [entry.split("/") for entry in clean(rules.as_written.split())]
+    terms = {form: forms[0].lower() for forms in entries for form in forms}
+    return pa.array(list(terms), pa.string()), pa.array(list(terms.values()), pa.string())
+
+
+@cache
+def capital_stop_words(rules: Rules) -> pa.Array:
+    """Return the abbreviations that spell a stop word."""
+    forms, _ = _as_written(rules)
+    return forms.filter(pc.and_(pc.utf8_is_upper(forms), pc.is_in(pc.utf8_lower(forms), _stop_words(rules))))
+
+
+def _reduced(folded: Sequence[str], rules: Rules) -> Sequence[str]:
+    for pattern in rules.reductions:
+        folded = _by_line(folded, partial(re.compile(pattern, re.MULTILINE).sub, r"\1"))
+    return folded
+
+
+def _only_stop_words(words: pa.Array, rules: Rules) -> np.ndarray:
+    """Mark the stop words, and the compounds of nothing else, such as "two-thirds"."""
+    parts = pc.split_pattern(words, "-")
+    is_content = ~pc.is_in(parts.flatten(), _stop_words(rules)).to_numpy(zero_copy_only=False)
+    only_stops = np.bincount(pc.list_parent_indices(parts), is_content, len(words)) == 0
+    is_noun = pc.is_in(words, pa.array(fold(rules.invariant.split(), rules), pa.string()))
+    return only_stops & ~is_noun.to_numpy(zero_copy_only=False) | np.asarray(pc.is_in(words, _stop_words(rules)))
+
+
+def terms_of(forms: pa.Array, folded: Sequence[str], rules: Rules, *, keep_english: bool = False) -> pa.Array:
+    """Return the term of each form, given its folded spelling, or null for stop words, numbers, marks and links."""
+
+    def matching(column: pa.Array, pattern: str) -> np.ndarray:
+        return pc.match_substring_regex(column, pattern).to_numpy(zero_copy_only=False)
+
+    forms = forms.cast(pa.string())
+    words = pc.replace_substring(pa.array(_reduced(folded, rules), pa.string()), ".", "")
+    length = integers(pc.utf8_length(words))
+    usable = (length > 1) & (length <= LONGEST_TERM) & ~matching(forms, _NO_WORD)
+    usable &= ~matching(words, "|".join([_SERIAL_NUMBER, *(f"^(?:{never})$" for never in rules.never_terms)]))
+    is_native = matching(words, rf"\p{{{rules.script}}}") | matching(words, _CODE)
+    terms = pc.if_else(usable & is_native & ~_only_stop_words(words, rules), uninflect(words, rules), None)
+    if keep_english and rules.script != "Latin":
+        terms = pc.if_else(is_native, terms, terms_of(forms, folded, rules_for("en")))
+
+    # "MPs" and "CDs" are too short for the rules of ordinary words.
+    is_plural = matching(forms, r"^\p{Lu}{2}s$") & np.asarray(terms.is_valid())
+    terms = pc.replace_with_mask(terms, is_plural, pc.utf8_slice_codeunits(words.filter(is_plural), 0, 2))
+    written, written_terms = _as_written(rules)
+    return pc.coalesce(written_terms.take(pc.index_in(pc.utf8_ltrim(forms, "#"), written)), terms)

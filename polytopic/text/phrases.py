@@ -12,6 +12,8 @@ import pyarrow as pa
 from polytopic.arrays import add_up, positions_in, run_numbers, run_starts
 from polytopic.association import npmi
 from polytopic.shards import Shards
+from polytopic.text.rules import Rules
+from polytopic.text.words import ADJECTIVE, NAME, NOUN, NOUN_SHARE
 
 NOT_LINKED = -1
 _UNIT_BITS, LINK_BITS = 23, 16
@@ -19,6 +21,8 @@ FEWEST_USES = 5
 # In running prose a tenth to a quarter of the words join their neighbour. Far more means lists or templates,
 # where neighbours recur without being phrases, and joining them would swallow the vocabulary.
 MOST_JOINED = 0.4
+# A word before a full name is part of it only if it nearly always stands there. Otherwise it is a title.
+WHOLE_NAME = 0.8
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,8 @@ class Units:
     unit: np.ndarray
     link: np.ndarray
     """What joins it to the unit before: 0 for nothing, else the connector words' code, or NOT_LINKED."""
-    is_name: np.ndarray
+    kind: np.ndarray
+    """As `word_kinds` gives it. A phrase is a name if all its words are, and otherwise a noun."""
     text: np.ndarray
     first_token: np.ndarray
     last_token: np.ndarray
@@ -60,25 +65,31 @@ def _pairs(units: Units) -> tuple[np.ndarray, np.ndarray]:
     return right, pack(units.unit[right - 1], units.link[right], units.unit[right])
 
 
-def _count_pairs(units: Units) -> pa.Table:
+def _count_pairs(units: Units, adjectives_follow: bool) -> pa.Table:
     right, pair = _pairs(units)
     order = np.argsort(pair, kind="stable")
     right, pair = right[order], pair[order]
     new_pair = run_starts(pair)
     group, n = run_numbers(new_pair), int(new_pair.sum())
-    as_name = units.is_name[right] & units.is_name[right - 1] & (units.link[right] == 0)
-    return pa.table(
-        {
-            "pair": pair[new_pair],
-            "uses": np.bincount(group, minlength=n),
-            "texts": np.bincount(group[run_starts(pair, units.text[right])], minlength=n),
-            "as_name": np.bincount(group[as_name], minlength=n),
-        }
-    )
+
+    first, second, adjacent = units.kind[right - 1], units.kind[right], units.link[right] == 0
+    nominal = (first >= ADJECTIVE) & (first <= NAME) & (second >= ADJECTIVE) & (second <= NAME)
+    full_name = (units.kind == NAME) & (units.last_token > units.first_token)
+    counted = {
+        "texts": run_starts(pair, units.text[right]),
+        "as_name": (first == NAME) & (second == NAME) & adjacent,
+        "as_noun": nominal & ((second != ADJECTIVE) | adjectives_follow & adjacent),
+        "before_name": full_name[right] & adjacent,
+        "beside_name": full_name[right] & (first != NAME) | full_name[right - 1] & (second != NAME),
+    }
+    counts = {name: np.bincount(group[rows], minlength=n) for name, rows in counted.items()}
+    return pa.table({"pair": pair[new_pair], "uses": np.bincount(group, minlength=n), **counts})
 
 
-def find_phrases(shards: Shards[Units], is_noun: np.ndarray, threshold: float, min_texts: int) -> Phrases:
-    """Find the recurring pairs that hold a noun and are a name or score above the threshold."""
+def find_phrases(
+    shards: Shards[Units], is_noun: np.ndarray, may_join: np.ndarray, rules: Rules, threshold: float, min_texts: int
+) -> Phrases:
+    """Find the recurring noun phrases of two units that are a name or score above the threshold."""
     uses, n_tokens = np.zeros(len(is_noun), dtype=np.int64), 0
 
     def tally(counted: tuple[Units, pa.Table]) -> pa.Table:
@@ -87,15 +98,20 @@ def find_phrases(shards: Shards[Units], is_noun: np.ndarray, threshold: float, m
         n_tokens += counted[0].n_tokens
         return counted[1]
 
-    counts = add_up(map(tally, shards.map(lambda units: (units, _count_pairs(units)))), ["pair"])
+    counted = shards.map(lambda units: (units, _count_pairs(units, rules.adjectives_follow)))
+    counts = add_up(map(tally, counted), ["pair"])
     counts = counts.filter((counts["uses"].to_numpy() >= FEWEST_USES) & (counts["texts"].to_numpy() >= min_texts))
-    pair, together, _, as_name = (column.to_numpy() for column in counts.sort_by("pair").columns)
+    pair, together, _, as_name, as_noun, before_name, beside_name = (
+        column.to_numpy() for column in counts.sort_by("pair").columns
+    )
     left, _, right = unpack(pair)
     score = npmi(together, uses[left], uses[right], n_tokens)
     is_name = 2 * as_name > together
     chosen = ((score > threshold) | is_name) & (is_noun[left] | is_noun[right]) & (left != right)
     if together[chosen].sum() > MOST_JOINED * uses.sum():
         chosen[:] = False
+    chosen &= may_join[left] & may_join[right] & (as_noun >= NOUN_SHARE * together) & (2 * beside_name <= together)
+    chosen &= (2 * before_name <= together) | (together >= WHOLE_NAME * uses[right])
     return Phrases(pair[chosen], (score + is_name)[chosen], len(is_noun))
 
 
@@ -109,16 +125,16 @@ def join_phrases(units: Units, phrases: Phrases) -> Units:
     wins = (strength[right] > strength[right - 1]) & (strength[right] >= strength[right + 1])
     right, found = right[wins], found[wins]
 
-    unit, last_token, is_name = units.unit.copy(), units.last_token.copy(), units.is_name.copy()
+    unit, last_token, kind = units.unit.copy(), units.last_token.copy(), units.kind.copy()
     unit[right - 1] = phrases.first_unit + found
     last_token[right - 1] = last_token[right]
-    is_name[right - 1] &= is_name[right]
+    kind[right - 1] = np.where((kind[right - 1] == NAME) & (kind[right] == NAME), NAME, NOUN)
     stays = np.delete(np.arange(len(unit)), right)
     absorbed = int((units.first_token[right] - units.last_token[right - 1]).sum())
     return Units(
         unit[stays],
         units.link[stays],
-        is_name[stays],
+        kind[stays],
         units.text[stays],
         units.first_token[stays],
         last_token[stays],

@@ -25,11 +25,16 @@ class Rules:
     clitics: list[str] = field(default_factory=list)
     joiners: list[str] = field(default_factory=list)
     spellings: list[list[str]] = field(default_factory=list)
+    reductions: list[str] = field(default_factory=list)
+    never_terms: list[str] = field(default_factory=list)
+    as_written: str = ""
+    adjectives_follow: bool = False
     shortest_stem: int = 3
     compounds: bool = False
-    endings: dict[str, str] = field(default_factory=dict)
+    endings: str = ""
     invariant: str = ""
     irregular: str = ""
+    paradigms: dict[str, str] = field(default_factory=dict)
 
 
 def read_words(path: Path) -> list[str]:

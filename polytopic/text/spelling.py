@@ -7,9 +7,11 @@ import pyarrow.compute as pc
 from polytopic.arrays import codes_and_values, ranges, run_starts
 from polytopic.text.normalise import clean
 from polytopic.text.phrases import Units
+from polytopic.text.words import NAME, NOUN
 
-# A capital that opens a sentence says little about how a word is written, so it has less of a vote.
-_FULL_VOTE, _OPENING_VOTE = 4, 1
+# A capital that opens a sentence says little about how a word is written, and a verb that is spelled like
+# the noun says little about the noun, so they have less of a vote.
+_FULL_VOTE, _SMALL_VOTE = 4, 1
 
 
 def count_spellings(tokens: pa.Table, units: Units, term_of_unit: np.ndarray) -> pa.Table:
@@ -26,7 +28,7 @@ def count_spellings(tokens: pa.Table, units: Units, term_of_unit: np.ndarray) ->
     written_as, phrases = codes_and_values(written)
     spelling[phrase] = len(forms) + written_as
 
-    votes = np.where(capital & opens, _OPENING_VOTE, _FULL_VOTE)
+    votes = np.where(capital & opens | (units.kind != NOUN) & (units.kind != NAME), _SMALL_VOTE, _FULL_VOTE)
     uses = pa.table({"term": term_of_unit[units.unit], "spelling": spelling, "votes": votes})
     summed = uses.group_by(["term", "spelling"], use_threads=False).aggregate([("votes", "sum")])
     spellings = pa.concat_arrays([forms, phrases]).take(summed["spelling"])

@@ -8,21 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.arrays import codes_and_values, integers, run_numbers, run_starts
+from polytopic.text.boilerplate import Sentences, find_boilerplate
 from polytopic.text.phrases import LINK_BITS, NOT_LINKED, Phrases, Units, join_phrases
+from polytopic.text.words import word_keys, word_kinds
 
 _CONNECTOR_BITS = LINK_BITS // 2
 
 
-def has_tag(tokens: pa.Table, *tags: str) -> np.ndarray:
-    codes, values = codes_and_values(tokens["pos"])
-    return np.isin(values.to_pylist(), tags)[codes]
-
-
-def word_units(tokens: pa.Table, words: pa.Array, connectors: pa.Array) -> Units:
-    """Find the given words in a token table, each with what links it to the one before."""
+def word_units(
+    tokens: pa.Table, sentences: Sentences, words: pa.Array, connectors: pa.Array, recurring: pa.Table
+) -> Units:
+    """Find the given words outside boilerplate, each with what links it to the one before."""
     term, terms = codes_and_values(tokens["term"])
-    word = np.append(integers(pc.index_in(terms, words)), -1)[term]
-    place = np.flatnonzero(word >= 0)
+    word = np.append(integers(pc.index_in(word_keys(terms), words)), -1)[term]
+    place = np.flatnonzero((word >= 0) & ~find_boilerplate(tokens, sentences, recurring, word >= 0))
     text_hash, sentence = tokens["text_hash"].to_numpy()[place], tokens["sentence"].to_numpy()[place]
 
     form, forms = codes_and_values(tokens["form"])
@@ -36,7 +35,7 @@ def word_units(tokens: pa.Table, words: pa.Array, connectors: pa.Array) -> Units
         NOT_LINKED,
     )
     text = run_numbers(run_starts(text_hash))
-    return Units(word[place], link, has_tag(tokens, "PROPN")[place], text, place, place, len(tokens))
+    return Units(word[place], link, word_kinds(tokens)[place], text, place, place, len(tokens))
 
 
 @dataclass(frozen=True)
@@ -45,14 +44,16 @@ class Vocabulary:
 
     `units` has the words (`round` 0) and then the phrases of each round: `key`, `round`, `pair`, `strength`
     and `term_id`, which is -1 for a unit that is no term. `terms` has `term_id`, `key`, `spelling` and
-    `n_texts`. `connectors` has the connector `word`s in the order that `pair` refers to.
+    `n_texts`. `connectors` has the connector `word`s in the order that `pair` refers to. `recurring` has the
+    `fingerprint` of each sentence that many texts hold, and how many `texts` do.
     """
 
     units: pa.Table
     terms: pa.Table
     connectors: pa.Table
+    recurring: pa.Table
 
-    TABLES = ("units", "terms", "connectors")
+    TABLES = ("units", "terms", "connectors", "recurring")
 
     @cached_property
     def _words(self) -> pa.Array:
@@ -66,7 +67,8 @@ class Vocabulary:
 
     def encode(self, tokens: pa.Table) -> pa.Table:
         """Return a row per use of a term: text_hash, sentence and term_id."""
-        units = word_units(tokens, self._words, self.connectors["word"].combine_chunks())
+        connectors = self.connectors["word"].combine_chunks()
+        units = word_units(tokens, Sentences.of(tokens), self._words, connectors, self.recurring)
         for phrases in self._rounds:
             units = join_phrases(units, phrases)
         return self.term_uses(tokens, units)

@@ -16,6 +16,7 @@ from polytopic.metrics.diversity import topic_diversity
 from polytopic.metrics.hierarchy import affinities, specialisation
 from polytopic.metrics.windows import WHOLE_TEXT, WindowCounts, count_windows
 from polytopic.metrics.words import padded
+from polytopic.settings import TextSettings
 from polytopic.shards import Shards
 from polytopic.text.analysis import token_shards
 from polytopic.text.vocabulary import Vocabulary
@@ -81,6 +82,7 @@ def score_texts(
     vocabulary: Vocabulary,
     topics: Topics,
     lang: str,
+    settings: TextSettings,
     texts: Iterable[str | None],
     labels: Iterable[Any] | None,
     top_n: int,
@@ -93,7 +95,7 @@ def score_texts(
     written = pc.not_equal(pc.utf8_trim_whitespace(column), "")
     column, label = column.filter(written), label.filter(written)
     hashes = hash_texts(column)
-    uses = list(token_shards(column, hashes, lang).map(vocabulary.encode))
+    uses = list(token_shards(column, hashes, lang, settings).map(vocabulary.encode))
     if not any(map(len, uses)):
         raise InputError(f"None of the texts holds a term that the model knows. Pass texts in its language, {lang}.")
     main = pa.concat_tables(Shards.of(uses).map(topics.assign)).filter(pc.field("rank") == 1)

@@ -1,0 +1,96 @@
+"""Signatures, disclaimers and quoted replies: sentences that recur across texts which differ otherwise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.arrays import codes_and_values, positions_in, ranges, run_numbers, run_starts
+from polytopic.text.tokenise import SENTENCE_END
+
+FEWEST_TEXTS = 5
+# In tokens. Writers hit on the same short sentence by themselves, above all on the one that states their business.
+SHORTEST_PASSAGE, SHORTEST_OPENING = 9, 14
+# A text keeps whatever is less than this many times as common as its most particular sentence.
+COMMONER = 2
+NO_SENTENCES = pa.schema([("fingerprint", pa.uint64()), ("texts", pa.int64())]).empty_table()
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _hash_words(words: pa.Array) -> np.ndarray:
+    joined = pc.binary_join_element_wise(words.cast(pa.string()), "", " ")
+    lengths = pc.binary_length(joined).to_numpy()
+    letters = np.frombuffer(joined.buffers()[2] or b"", np.uint8, lengths.sum())
+    powers = np.cumprod(np.full(lengths.max(initial=0), _MULTIPLIER))
+    hashes = np.add.reduceat(letters * powers[ranges(np.zeros_like(lengths), lengths)], np.cumsum(lengths) - lengths)
+    return hashes ^ hashes >> np.uint64(29)
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """A shard's sentences that have terms. Those with the same terms in the same order have one `fingerprint`."""
+
+    fingerprint: np.ndarray
+    text: np.ndarray
+    first_token: np.ndarray
+    n_tokens: np.ndarray
+    n_terms: np.ndarray
+
+    @staticmethod
+    def of(tokens: pa.Table) -> "Sentences":
+        text_hash = tokens["text_hash"].to_numpy()
+        first = np.flatnonzero(run_starts(text_hash, tokens["sentence"].to_numpy()))
+        term, terms = codes_and_values(tokens["term"])
+        place = np.flatnonzero(term >= 0)
+        first_term = np.searchsorted(place, first)
+        n_terms = np.diff(first_term, append=len(place))
+        kept = n_terms > 0
+        word = _hash_words(terms)[term[place]]
+        before = np.roll(word, 1)
+        before[first_term[kept]] = 0
+        fingerprint = np.add.reduceat(word * (before * _MULTIPLIER | np.uint64(1)), first_term[kept])
+        n_tokens = np.diff(first, append=len(term))
+        text = run_numbers(run_starts(text_hash[first[kept]]))
+        return Sentences(fingerprint, text, first[kept], n_tokens[kept], n_terms[kept])
+
+
+def count_sentences(sentences: Sentences) -> pa.Table:
+    """Count the texts that hold each sentence."""
+    order = np.argsort(sentences.fingerprint, kind="stable")
+    ordered = sentences.fingerprint[order]
+    ordered = ordered[run_starts(ordered, sentences.text[order])]
+    first = np.flatnonzero(run_starts(ordered))
+    return pa.table({"fingerprint": ordered[first], "texts": np.diff(first, append=len(ordered))})
+
+
+def recurring_sentences(counts: pa.Table, min_texts: int) -> pa.Table:
+    """Keep the counts that can make a sentence boilerplate."""
+    return counts.filter(pc.field("texts") >= max(min_texts, FEWEST_TEXTS)).sort_by("fingerprint").combine_chunks()
+
+
+def find_boilerplate(tokens: pa.Table, sentences: Sentences, recurring: pa.Table, is_word: np.ndarray) -> np.ndarray:
+    """Mark the tokens of recurring passages. `is_word` marks those that the vocabulary knows."""
+    found = positions_in(sentences.fingerprint, recurring["fingerprint"].to_numpy())
+    marked = np.zeros(len(tokens), dtype=bool)
+    if (found < 0).all():
+        return marked
+    texts = np.append(recurring["texts"].to_numpy(), 1)[found]
+    # A greeting by name is particular too, but is not what a text is about.
+    has_words = np.logical_or.reduceat(is_word, sentences.first_token)
+    substance = has_words.astype(np.int8) + (has_words & (sentences.n_terms > 1))
+    opens = run_starts(sentences.text)
+    first = np.flatnonzero(opens)
+    is_body = substance == np.maximum.reduceat(substance, first)[sentences.text]
+    rarest = np.minimum.reduceat(np.where(is_body, texts, texts.max()), first)
+    recurs = (texts >= COMMONER * rarest[sentences.text]) & (~opens | (sentences.n_tokens >= SHORTEST_OPENING))
+
+    rows = np.flatnonzero(recurs)
+    passage = run_numbers(run_starts(recurs, sentences.text)[rows])
+    last = tokens["form"].take(sentences.first_token[rows] + sentences.n_tokens[rows] - 1).cast(pa.string())
+    # The lines of a signature are short, but have no closing mark.
+    is_line = ~pc.match_substring_regex(last, SENTENCE_END).to_numpy() & (sentences.n_terms[rows] > 1)
+    is_long = np.bincount(passage, sentences.n_tokens[rows]) >= SHORTEST_PASSAGE
+    rows = rows[(is_long | (np.bincount(passage, is_line) > 0))[passage]]
+    marked[ranges(sentences.first_token[rows], sentences.n_tokens[rows])] = True
+    return marked

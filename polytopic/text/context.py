@@ -1,0 +1,48 @@
+"""Tokens that are no terms because of where they stand."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.arrays import codes_and_values, integers, run_numbers, run_starts
+from polytopic.text.normalise import capital_stop_words
+from polytopic.text.rules import Rules
+
+SHORTEST_POST = 15
+
+
+def _matching(forms: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(forms, pattern).to_numpy(zero_copy_only=False)
+
+
+def _without_terms(tokens: pa.Table, dropped: np.ndarray) -> pa.Table:
+    term, terms = codes_and_values(tokens["term"])
+    column = pa.DictionaryArray.from_arrays(term, terms, mask=dropped | (term < 0))
+    return tokens.set_column(tokens.column_names.index("term"), "term", column)
+
+
+def drop_shouted_stop_words(tokens: pa.Table, rules: Rules) -> pa.Table:
+    """Take "US" and "IT" for the stop words in a sentence of several words, all in capitals."""
+    form, forms = codes_and_values(tokens["form"])
+    ambiguous = pc.is_in(forms, capital_stop_words(rules)).to_numpy(zero_copy_only=False)
+    if not ambiguous.any():
+        return tokens
+    starts = np.flatnonzero(run_starts(tokens["text_hash"].to_numpy(), tokens["sentence"].to_numpy()))
+    has_lower_case = np.logical_or.reduceat(_matching(forms, r"\p{Ll}")[form], starts)
+    has_other_words = np.logical_or.reduceat((_matching(forms, r"^\p{Lu}{2}") & ~ambiguous)[form], starts)
+    shouted = np.repeat(has_other_words & ~has_lower_case, np.diff(starts, append=len(form)))
+    return _without_terms(tokens, shouted & ambiguous[form])
+
+
+def strip_sign_offs(texts: pa.Array) -> pa.Array:
+    """Remove what starts with a hyphen or a caret, as the initials under a support team's posts do."""
+    return pc.replace_substring_regex(texts, r"(^|[ \t\n])[-^]\pL\S*", r"\1")
+
+
+def drop_short_posts(tokens: pa.Table) -> pa.Table:
+    """Leave no terms to a text whose words, with a space between each two, are shorter than `SHORTEST_POST`."""
+    form, forms = codes_and_values(tokens["form"])
+    is_word = _matching(forms, r"^#?[\pL\pN]") & ~_matching(forms, r"[@/]|^www\.")
+    text = run_numbers(run_starts(tokens["text_hash"].to_numpy()))
+    length = np.bincount(text, ((integers(pc.utf8_length(forms)) + 1) * is_word)[form]) - 1
+    return _without_terms(tokens, length[text] < SHORTEST_POST)
