@@ -30,8 +30,10 @@ def _parser() -> argparse.ArgumentParser:
     command("demo", "Run everything on a model-written sample in six languages.", DEMO_FOLDER)
 
     run = command("run", "Add or update a corpus and find its topics. Without INPUT, run what the project lists.")
-    run.add_argument("inputs", nargs="*", type=Path, default=[], metavar="INPUT", help="Parquet, CSV or JSON Lines")
-    run.add_argument("--corpus", metavar="NAME", help="the corpus's name (default: the file's stem)")
+    run.add_argument("inputs", nargs="*", type=Path, default=[], metavar="INPUT", help="a file, folder or glob")
+    run.add_argument(
+        "--corpus", metavar="NAME", help="the corpus's name (default: the file's stem or the folder's name)"
+    )
     paths = run.add_mutually_exclusive_group()
     for action, effect in (("add", "as well as"), ("replace", "instead of")):
         paths.add_argument(
@@ -42,12 +44,15 @@ def _parser() -> argparse.ArgumentParser:
             help=f"read INPUT {effect} the corpus's sources",
         )
     saved = run.add_argument_group("settings, which are saved in DIR/polytopic.toml")
-    saved.add_argument("--lang", help="the language of all documents: en, fr, de, it, es or hi")
+    saved.add_argument("--lang", help="the language to model: en, fr, de, it, es or hi (default: detected)")
     saved.add_argument("--method", help="the topic method (default: community)")
     saved.add_argument("--topics", type=int, metavar="N", help="how many topics (default: the documents decide)")
     saved.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     for role in ("text", "id", "lang", "date", "label"):
         saved.add_argument(f"--{role}-column", metavar="NAME", help=f"the column to use as {role!r}")
+    saved.add_argument("--table", "--sheet", metavar="NAME", help="the table of a DuckDB file, or a workbook's sheet")
+    saved.add_argument("--date-order", metavar="ORDER", help="day-first or month-first, for dates like 04/09/2025")
+    saved.add_argument("--carry", action="append", metavar="NAME", help="a column to keep in the warehouse; repeatable")
 
     ui = command("ui", "Open the Dagster UI and daemon on a project, on 127.0.0.1.")
     ui.add_argument("--port", type=int, default=3000, help="(default: 3000)")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from polytopic.corpus.documents import source_files
+from polytopic.corpus.sources import corpus_name, source_files
 from polytopic.errors import InputError
 from polytopic.store.project import Project
 
@@ -30,8 +30,8 @@ def _drafted(
 ) -> tuple[Project, list[str]]:
     """Return the project with the command line's changes, and the corpora to run."""
     if inputs:
-        source_files(inputs)
-        corpora = [inputs[0].stem if corpus is None else corpus]
+        source_files(inputs, project.folder)
+        corpora = [corpus_name(inputs[0]) if corpus is None else corpus]
     elif corpus is not None:
         project.settings_of(corpus)
         corpora = [corpus]

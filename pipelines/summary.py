@@ -22,9 +22,11 @@ def describe(project: Project, corpus: str) -> Iterator[str]:
         statuses = database.execute(_STATUSES, [corpus]).fetchall()
         topics = database.execute(_TOPICS, [corpus]).fetchall()
     counts = ", ".join(f"{n:,} {'with a topic' if status == 'ok' else status}" for status, n in statuses)
-    yield f"\n{corpus}: {sum(n for _, n in statuses):,} documents ({counts})\n"
-    yield "  lang  topic  documents  top words"
+    chain = Chain(project, corpus)
+    yield f"\n{corpus}: {sum(n for _, n in statuses):,} documents ({counts})"
+    yield from chain.documents.summary["notes"]
+    yield "\n  lang  topic  documents  top words"
     for lang, topic_id, n_documents, words in topics:
         yield f"  {lang:<4}  {topic_id:>5}  {n_documents:>9,}  {words}"
-    for lang, reason in languages_without_topics(Chain(project, corpus)).items():
+    for lang, reason in languages_without_topics(chain).items():
         yield f"  {lang:<4}  has no topics. {reason}"

@@ -1,6 +1,7 @@
 """Small corpora with known topics, and ways to write inputs and read results."""
 
 import csv
+import io
 import json
 from itertools import combinations
 
@@ -8,7 +9,11 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from polytopic.corpus.documents import read_documents
+from polytopic.corpus.sources import source_files
+from polytopic.corpus.spool import Spool
 from polytopic.pipelines.demo import demo_rows
+from polytopic.settings import ReadSettings
 
 LANGUAGES = ("de", "en", "es", "fr", "hi", "it")
 THEMES = {
@@ -54,6 +59,15 @@ def write_rows(path, rows):
     return path
 
 
+def read_back(source, *columns, **options):
+    """The chosen columns of each row that the reading step finds. `notes` alone gives its notes."""
+    spool = Spool(io.BytesIO())
+    settings = ReadSettings.checked({"sources": [str(source)], **options})
+    table, notes = read_documents(source_files([source], source / "project"), settings, spool)
+    found = table.to_pydict() | {"text": list(spool.read(range(len(table)))), "notes": notes}
+    return list(zip(*(found[name] for name in columns), strict=True)) if len(columns) > 1 else found[columns[0]]
+
+
 def query(project, sql, *parameters):
     with duckdb.connect(project / "warehouse.duckdb", read_only=True) as database:
         return database.execute(sql, parameters).fetchall()
@@ -61,7 +75,8 @@ def query(project, sql, *parameters):
 
 def results(project):
     tables = ("documents", "topics", "topic_terms", "document_topics", "topic_metrics")
-    return {table: query(project, f"SELECT * FROM {table} ORDER BY ALL") for table in tables}
+    columns = "COLUMNS(lambda name: name NOT LIKE 'source%')"
+    return {table: query(project, f"SELECT {columns} FROM {table} ORDER BY ALL") for table in tables}
 
 
 def stored_files(project):

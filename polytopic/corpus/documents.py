@@ -1,66 +1,175 @@
-"""A corpus's files as one table of documents."""
+"""A corpus's files as one table of documents, in which every row has a status."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 
-from polytopic.corpus.formats import read_table
+from polytopic.corpus.dates import parse_dates
+from polytopic.corpus.detection import detect_languages
+from polytopic.corpus.ids import complete_ids, duplicate_rows
+from polytopic.corpus.records import Record, read_records
+from polytopic.corpus.sources import SourceFile
+from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
-from polytopic.languages import check_language, supported_languages
+from polytopic.languages import language_code, supported_languages
 from polytopic.settings import ReadSettings
-from polytopic.texts import as_texts, hash_texts
+from polytopic.texts import LARGEST_TEXT_BYTES, hash_text, mended, too_large
+
+# Beside a larger language, one with fewer distinct texts is strays. A large corpus gathers more of them.
+FEWEST_TEXTS = 20
+FEWEST_TEXTS_IF_RARE = 80
+RARE_SHARE = 0.01
+
+_BATCH_ROWS = 20_000
+_TWO_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]")
+_NO_LANGUAGE = {"", "und", "unknown", "n/a", "null", "none", "nan", "-", "?"}
+_TEXT = pa.large_string()
+_COLUMNS = {
+    "doc_id": _TEXT, "lang": _TEXT, "date": _TEXT, "label": _TEXT, "status": _TEXT, "source": _TEXT,
+    "source_row": pa.int64(), "text_hash": pa.uint64(), "length": pa.int32(), "damaged": pa.bool_(),
+}  # fmt: skip
 
 
-def source_files(sources: Sequence[Path]) -> list[Path]:
-    """Return the files that the sources hold now. A missing source is an error, never a deletion."""
-    for source in sources:
-        if not source.is_file():
-            raise InputError(f"There is no file {source}. Check the path.")
-    return list(sources)
+class Documents(NamedTuple):
+    table: pa.Table
+    """doc_id, lang, date, label, status, source, source_row, text_hash, length and extra, in the spool's order."""
+    notes: list[str]
+    """What the user should know, beyond the statuses."""
 
 
-def _documents_of(path: Path, settings: ReadSettings) -> pa.Table:
-    table = read_table(path)
-    if not len(table):
-        raise InputError(f"{path} has no documents.")
+def _given(value: str | None) -> str | None:
+    return mended(value) if value and not value.isspace() else None
 
-    def column(role: str, required: bool = False) -> pa.Array:
-        chosen = getattr(settings, f"{role}_column")
-        if (name := chosen or role) in table.column_names:
-            return table[name].combine_chunks()
-        if chosen or required:
-            raise InputError(
-                f"{path} has no column {name!r}. Its columns are: {', '.join(table.column_names)}. "
-                f"Name the right one with --{role}-column" + (", or pass --lang." if role == "lang" else ".")
-            )
-        return pa.nulls(len(table), pa.string())
 
-    text = as_texts(column("text", required=True))
-    hashes = hash_texts(text)
-    lang = pa.repeat(settings.lang, len(text)) if settings.lang else column("lang", required=True).cast(pa.string())
-    supported = pc.is_in(lang, pa.array(supported_languages()))
-    status = pc.if_else(pc.equal(pc.utf8_trim_whitespace(text), ""), "empty", "ok")
-    return pa.table(
-        {
-            "doc_id": pc.coalesce(column("id").cast(pa.string()), pa.array([f"{h:016x}" for h in hashes.tolist()])),
-            "lang": lang,
-            "date": column("date").cast(pa.timestamp("us")),
-            "label": column("label").cast(pa.string()),
-            "status": pc.if_else(supported, status, "unsupported language"),
-            "text_hash": hashes,
-            "text": text,
-        }
+def _described(record: Record, spool: Spool) -> tuple[Any, ...]:
+    text = mended(record.text or "")
+    if len(encoded := text.encode()) > LARGEST_TEXT_BYTES:
+        raise too_large(f"The text in row {record.source_row} of {record.source}")
+    spool.add(encoded)
+    status = "ok" if _TWO_LETTERS.search(text) else "too short" if text.strip() else "empty"
+    return (
+        *map(_given, (record.doc_id, record.lang, record.date, record.label)),
+        "unreadable" if record.unreadable else status,
+        record.source,
+        record.source_row,
+        hash_text(encoded),
+        len(text),
+        "\ufffd" in text,
+        *map(_given, record.carried),
     )
 
 
-def read_documents(files: Sequence[Path], settings: ReadSettings) -> pa.Table:
-    """Return doc_id, lang, date, label, status, text_hash and text."""
-    documents = pa.concat_tables(_documents_of(path, settings) for path in files)
-    statuses = pc.unique(documents["status"]).to_pylist()
-    if statuses == ["unsupported language"]:
-        check_language(documents["lang"][0].as_py())
+def _batches(records: Iterable[Record], spool: Spool, settings: ReadSettings) -> Iterator[pa.Table]:
+    schema = pa.schema(_COLUMNS | {f"carried {name}": _TEXT for name in settings.carry})
+    rows = (_described(record, spool) for record in records)
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        yield pa.table(list(map(list, zip(*batch, strict=True))), schema=schema)
+
+
+def _stated_language(tag: str | None, default: str | None) -> str | None:
+    if tag is None or tag.strip().lower() in _NO_LANGUAGE:
+        return default
+    return language_code(tag) or default or tag.strip()
+
+
+def _texts_by_language(langs: np.ndarray, hashes: np.ndarray) -> Counter[str]:
+    texts = pa.table({"lang": pa.array(langs, _TEXT), "hash": hashes}).drop_null()
+    counts = texts.group_by("lang").aggregate([("hash", "count_distinct")]).to_pydict()
+    return Counter(dict(zip(counts["lang"], counts["hash_count_distinct"], strict=True)))
+
+
+def _languages(table: pa.Table, usable: np.ndarray, spool: Spool, settings: ReadSettings) -> np.ndarray:
+    tags, hashes = pc.unique(table["lang"]), table["text_hash"].to_numpy()
+    codes = np.array([_stated_language(tag, settings.lang) for tag in tags.to_pylist()], object)
+    langs = codes[pc.index_in(table["lang"], tags).to_numpy()]
+    if len(unstated := np.flatnonzero(usable & ~langs.astype(bool))):
+        _, first, text = np.unique(hashes[unstated], return_index=True, return_inverse=True)
+        stated = _texts_by_language(langs[usable], hashes[usable])
+        langs[unstated] = np.array(detect_languages(unstated[first].tolist(), spool.read, stated), object)[text]
+    return langs
+
+
+def _strays(counts: Counter[str]) -> list[str]:
+    largest = max(counts.values(), default=0)
+    fewest = min(max(FEWEST_TEXTS, RARE_SHARE * largest), FEWEST_TEXTS_IF_RARE, largest)
+    return [lang for lang, count in counts.items() if count < fewest]
+
+
+def _statuses(table: pa.Table, langs: np.ndarray, settings: ReadSettings) -> np.ndarray:
+    statuses = table["status"].to_numpy().copy()
+
+    def mark(status: str, codes: Iterable[str], inside: bool) -> None:
+        chosen = pc.is_in(table["lang"], pa.array(codes, _TEXT)).to_numpy() == inside
+        statuses[chosen & (statuses == "ok")] = status
+
+    mark("unsupported language", supported_languages(), inside=False)
+    if settings.lang:
+        mark("other language", [settings.lang], inside=False)
+    statuses[duplicate_rows(table, np.flatnonzero(statuses == "ok"))] = "duplicate"
+    ok = statuses == "ok"
+    mark("too few to model", _strays(_texts_by_language(langs[ok], table["text_hash"].to_numpy()[ok])), inside=True)
+    return statuses
+
+
+def _nothing_to_model(statuses: np.ndarray, langs: np.ndarray, settings: ReadSettings) -> InputError:
+    counts = Counter(statuses.tolist())
+    message = f"There are no documents to model: {', '.join(f'{n:,} {status}' for status, n in counts.items())}."
+    if "other language" in counts:
+        message += f" The language column never says {settings.lang}. To ignore it, pass --lang-column ''."
+    elif "unsupported language" in counts:
+        lang = Counter(langs[statuses == "unsupported language"].tolist()).most_common(1)[0][0]
+        message += (
+            f" The language {lang[:20]!r} is not supported. If the texts are in one of "
+            f"{', '.join(supported_languages())}, pass --lang with --lang-column ''."
+        )
+    return InputError(message)
+
+
+def _note(table: pa.Table, affected: pa.ChunkedArray, what: str) -> list[str]:
+    rows = table.select(["source", "source_row"]).filter(affected)
+    return [f"{what}: {len(rows):,}, first in row {r['source_row']} of {r['source']}." for r in rows[:1].to_pylist()]
+
+
+def _with(table: pa.Table, name: str, column: Any) -> pa.Table:
+    return table.set_column(table.column_names.index(name), name, column)
+
+
+def _with_carried_map(table: pa.Table, names: Sequence[str]) -> pa.Table:
+    columns = [f"carried {name}" for name in names]
+    by_column = pa.chunked_array([chunk for column in columns for chunk in table[column].chunks], _TEXT)
+    row, column = np.divmod(np.arange(len(by_column)), max(len(names), 1))
+    extra = pa.MapArray.from_arrays(
+        np.arange(len(table) + 1, dtype=np.int32) * len(names),
+        pa.array(names, _TEXT).take(column),
+        by_column.take(column * len(table) + row).combine_chunks(),
+    )
+    return table.drop_columns(columns).append_column("extra", extra)
+
+
+def read_documents(files: Sequence[SourceFile], settings: ReadSettings, spool: Spool) -> Documents:
+    """Return a row for each row of the files, and leave its text in the spool."""
+    records = chain.from_iterable(read_records(file, settings) for file in files if file.is_readable)
+    if not (batches := list(_batches(records, spool, settings))):
+        raise InputError(f"There are no documents in {files[0].path}{' or the other files' * (len(files) > 1)}.")
+    table = pa.concat_tables(batches)
+    dates = parse_dates(table["date"], settings)
+    notes = [
+        *_note(table, pc.equal(table["status"], "unreadable"), "Rows that cannot be read"),
+        *_note(table, table["damaged"], "Texts with a broken character"),
+        *_note(table, pc.and_(table["date"].is_valid(), dates.is_null()), "Dates not understood and left empty"),
+    ]
+    if skipped := [file.name for file in files if not file.is_readable]:
+        notes.append(f"Files in other formats, left unread: {len(skipped):,}, such as {skipped[0]}.")
+    langs = _languages(table, pc.equal(table["status"], "ok").to_numpy(), spool, settings)
+    table = _with(_with(table.drop_columns("damaged"), "date", dates), "lang", pa.array(langs, _TEXT))
+    table = _with(table, "doc_id", complete_ids(table))
+    statuses = _statuses(table, langs, settings)
     if "ok" not in statuses:
-        raise InputError(f"There are no documents to model: all {len(documents):,} rows are {' or '.join(statuses)}.")
-    return documents
+        raise _nothing_to_model(statuses, langs, settings)
+    return Documents(_with_carried_map(_with(table, "status", pa.array(statuses, _TEXT)), settings.carry), notes)

@@ -1,5 +1,6 @@
 """What all settings share: they are frozen, and a mistake gets one clear message."""
 
+import re
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -29,4 +30,7 @@ class Settings(BaseModel):
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
             reason = fault.get("ctx", {}).get("error") or f"{fault['msg']}, but it is {fault['input']!r}."
+            if fault["type"] == "literal_error":
+                choices = re.findall("'(.*?)'", fault["ctx"]["expected"])
+                reason = f"There is no choice {fault['input']!r}. {suggest(str(fault['input']), choices)}"
             raise InputError(f"{place}: {reason}" if place else str(reason)) from None

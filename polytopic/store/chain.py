@@ -6,9 +6,9 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
-from polytopic.corpus.documents import source_files
+from polytopic.corpus.sources import SourceFile, source_files
 from polytopic.errors import InputError
-from polytopic.languages import RESOURCES, STOP_LISTS
+from polytopic.languages import RESOURCES, STOP_LISTS, supported_languages
 from polytopic.settings import ReadSettings
 from polytopic.settings.text import TOKEN_SETTINGS
 from polytopic.store.files import FORMAT_VERSION, read_json, write_json
@@ -53,11 +53,12 @@ class Chain:
         identity = fingerprint(FORMAT_VERSION, stage, self.corpus, lang, made_from)
         return Output(self.project.data, stage, self.corpus, lang, identity)
 
-    def documents_of_sources(self) -> tuple[list[Path], Output]:
+    def documents_of_sources(self) -> tuple[list[SourceFile], Output]:
         """Return the files that the sources hold now, and the output for their contents."""
-        files = source_files(self.project.sources_of(self.corpus))
-        contents = [(path.name, _digest(path)) for path in files]
-        return files, self._output("documents", None, contents, self._read_settings, _code("corpus"))
+        files = source_files(self.project.sources_of(self.corpus), self.project.folder)
+        contents = [(file.name, file.is_readable and list(map(_digest, file.parts))) for file in files]
+        made_from = (contents, self._read_settings, supported_languages(), _code("corpus"))
+        return files, self._output("documents", None, *made_from)
 
     def stage(self, documents: Output) -> None:
         content = {"fingerprint": documents.fingerprint}

@@ -16,5 +16,7 @@ SELECT d.*, main.model, main.topic_id, t.name, main.weight
 FROM documents AS d
 LEFT JOIN document_topics AS main
     ON main.corpus = d.corpus AND main.lang = d.lang AND main.doc_id = d.doc_id AND main.rank = 1
+    AND d.status = 'ok'
 LEFT JOIN topics AS t
-    ON t.corpus = main.corpus AND t.lang = main.lang AND t.model = main.model AND t.topic_id = main.topic_id;
+    ON t.corpus = main.corpus AND t.lang = main.lang AND t.model = main.model AND t.topic_id = main.topic_id
+WHERE d.status != 'duplicate';

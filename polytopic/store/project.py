@@ -87,7 +87,7 @@ class Project:
         # Paths inside the folder are kept relative, so that it can be moved.
         sources = [
             (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
-            for path in (path.parent.resolve() / path.name for path in paths)
+            for path in (path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths)
         ]
         known = self.corpora[corpus].sources if corpus in self.corpora else ()
         if known and not new_paths and not set(sources) <= set(known):

@@ -1,6 +1,9 @@
 CREATE TABLE revision (revision INTEGER, format_version INTEGER);
 
-CREATE TABLE documents (corpus TEXT, lang TEXT, doc_id TEXT, date TIMESTAMP, label TEXT, status TEXT);
+CREATE TABLE documents (
+    corpus TEXT, lang TEXT, doc_id TEXT, date TIMESTAMP, label TEXT, status TEXT,
+    source TEXT, source_row BIGINT, extra MAP(TEXT, TEXT)
+);
 
 CREATE TABLE topics (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER,

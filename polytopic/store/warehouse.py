@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from polytopic.store.files import FORMAT_VERSION, read_parquet, replacing
 from polytopic.store.project import Project
@@ -11,6 +12,16 @@ from polytopic.store.project import Project
 
 def _sql(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _insert(database: duckdb.DuckDBPyConnection, table: str, part: pa.Table, keys: dict[str, str | None]) -> None:
+    """Add the part's rows. The keys fill in the columns that its path stands for."""
+    for name in keys.keys() - part.column_names:
+        part = part.append_column(name, pa.repeat(pa.scalar(keys[name], pa.string()), len(part)))
+    database.register(
+        "part", part.select([name for name in database.table(table).columns if name in part.column_names])
+    )
+    database.execute(f"INSERT INTO {table} BY NAME FROM part")
 
 
 def build_warehouse(project: Project, manifest: dict[str, Any]) -> None:
@@ -21,24 +32,12 @@ def build_warehouse(project: Project, manifest: dict[str, Any]) -> None:
             database.begin()
             database.execute(_sql("tables.sql"))
             database.execute("INSERT INTO revision VALUES (?, ?)", [manifest["revision"], FORMAT_VERSION])
-            columns: dict[str, list[str]] = dict(
-                database.execute("SELECT table_name, list(column_name) FROM duckdb_columns() GROUP BY ALL").fetchall()
-            )
+            tables = {name for (name,) in database.execute("SHOW TABLES").fetchall()}
             for corpus, entry in manifest["corpora"].items():
                 for file in (file for output in entry["outputs"] for file in output["files"]):
-                    if names := columns.get(file["table"]):
-                        part = read_parquet(project.data / file["path"])
+                    if file["table"] in tables:
                         keys = {"corpus": corpus, "lang": file["lang"], "model": entry["model"]}
-                        keys = {key: keys[key] for key in names if key in keys and key not in part.column_names}
-                        chosen = [
-                            f"${name} AS {name}" if name in keys else name
-                            for name in names
-                            if name in keys or name in part.column_names
-                        ]
-                        database.register("part", part)
-                        database.execute(
-                            f"INSERT INTO {file['table']} BY NAME SELECT {', '.join(chosen)} FROM part", keys
-                        )
+                        _insert(database, file["table"], read_parquet(project.data / file["path"]), keys)
             database.execute(_sql("derived.sql"))
             database.commit()
         # A log that a writer of the old file left behind must not be replayed on the new one.

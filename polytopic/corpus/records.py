@@ -1,0 +1,69 @@
+"""A source file's rows, with each value in its role."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
+from typing import NamedTuple
+
+import duckdb
+import pyarrow as pa
+from python_calamine import CalamineError
+
+from polytopic.corpus.columns import ROLES, SAMPLE_ROWS, find_columns
+from polytopic.corpus.formats import is_one_document, read_plain, read_sheet
+from polytopic.corpus.sources import SourceFile
+from polytopic.errors import InputError
+from polytopic.settings import ReadSettings
+
+_DAMAGE = (OSError, EOFError, UnicodeError, RecursionError, zlib.error, pa.ArrowException, duckdb.Error, CalamineError)
+
+
+class Record(NamedTuple):
+    source: str
+    source_row: int
+    unreadable: bool
+    text: str | None
+    doc_id: str | None = None
+    lang: str | None = None
+    date: str | None = None
+    label: str | None = None
+    carried: tuple[str | None, ...] = ()
+
+
+def _records(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Iterator[Record]:
+    if is_one_document(file, settings):
+        yield Record(file.name, 1, False, read_plain(file.path), file.name, carried=(None,) * len(settings.carry))
+        return
+    sheet = read_sheet(file, settings, stack)
+    if not (sample := list(islice(sheet.rows, SAMPLE_ROWS))):
+        return
+    if not sheet.names:
+        raise InputError(f"No row of {file.path} can be read as {file.ending}. Export it again.")
+    roles, carried = find_columns(sheet, sample, settings, str(file.path))
+    positions, last_needed = [*roles.values(), *carried.values()], roles["text"] or 0
+    for number, cells, broken in chain(sample, sheet.rows):
+        values = [cells[n] if n is not None and n < len(cells) else None for n in positions]
+        text, doc_id, lang, date, label = values[: len(ROLES)]
+        if unreadable := broken or len(cells) <= last_needed:
+            # Only a cell before the text is sure to be in its place.
+            doc_id = doc_id if len(cells) > last_needed > (roles["id"] or 0) else None
+            text = lang = date = label = None
+            values = [None] * len(values)
+        yield Record(file.name, number, unreadable, text, doc_id, lang, date, label, tuple(values[len(ROLES) :]))
+
+
+def read_records(file: SourceFile, settings: ReadSettings) -> Iterator[Record]:
+    try:
+        # As a failed export leaves it: reading on would delete its documents from the results.
+        if not file.path.stat().st_size and not is_one_document(file, settings):
+            raise InputError(f"{file.path} is empty, and so has no documents. Export it again, or remove it.")
+        with ExitStack() as stack:
+            yield from _records(file, settings, stack)
+    except PermissionError:
+        raise InputError(f"There is no permission to read {file.path}.") from None
+    except _DAMAGE as error:
+        # The library's own message may quote a document.
+        raise InputError(
+            f"{file.path} is damaged, protected or not a {file.ending} file ({type(error).__name__}). Export it again."
+        ) from None
