@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo ui test lint
+.PHONY: demo ui test test-engines lint
 
 demo: .venv/.installed
 	$(BIN)/polytopic demo
@@ -11,6 +11,10 @@ ui: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/pytest
+
+# Also needs spaCy's English model: .venv/bin/python -m spacy download en_core_web_sm
+test-engines: .venv/.installed-dev .venv/.installed-engines
+	$(BIN)/pytest -m engines --fail-on-skip
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -46,6 +46,12 @@ def _parser() -> argparse.ArgumentParser:
     saved = run.add_argument_group("settings, which are saved in DIR/polytopic.toml")
     saved.add_argument("--lang", help="the language to model: en, fr, de, it, es or hi (default: detected)")
     saved.add_argument("--method", help="the topic method (default: community)")
+    saved.add_argument(
+        "--engine",
+        action="append",
+        metavar="[LANG=]ENGINE[:MODEL]",
+        help="what finds the words: builtin (the default), spacy, stanza or udpipe; repeat it for each language",
+    )
     saved.add_argument("--topics", type=int, metavar="N", help="how many topics (default: the documents decide)")
     saved.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     for role in ("text", "id", "lang", "date", "label"):

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from polytopic.corpus.sources import corpus_name, source_files
 from polytopic.errors import InputError
+from polytopic.settings.engines import from_options
 from polytopic.store.project import Project
 
 from .demo import write_demo
@@ -49,6 +50,8 @@ def run(
     new_paths: Literal["add", "replace"] | None = None,
     **options: Any,
 ) -> None:
+    if "engine" in options:
+        options["engine"] = from_options(options["engine"])
     # Once before the lock, so that a mistake makes no folder, and again under it, on the settings as they then are.
     project, _ = _drafted(_project(out), inputs, corpus, options, new_paths)
     try:

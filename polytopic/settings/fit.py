@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 
 from polytopic.errors import suggest
 from polytopic.settings.base import Settings
+from polytopic.settings.engines import BUILT_IN, EngineSetting
 from polytopic.settings.text import TextSettings
 
 MethodName = Literal["community"]
@@ -26,6 +27,7 @@ class FitSettings(Settings):
     method: MethodName = "community"
     topics: int | None = Field(default=None, ge=1)
     seed: int = 0
+    engine: EngineSetting = BUILT_IN
     text: TextSettings = Field(default_factory=TextSettings)
     community: CommunitySettings = Field(default_factory=CommunitySettings)
 

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from polytopic.settings.base import Settings
 
 # Changing any other setting leaves the stored tokens in use.
-TOKEN_SETTINGS = {"stop_words", "protected_terms", "synonyms", "keep_english", "clean_posts"}
+TOKEN_SETTINGS = {"stop_words", "protected_terms", "synonyms", "keep_english", "clean_posts", "merge_inflections"}
 
 
 class TextSettings(Settings):
@@ -19,6 +19,8 @@ class TextSettings(Settings):
     """Words and phrases that are always one term each, shown as typed here."""
     synonyms: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For a term, the words and phrases that count as it."""
+    merge_inflections: bool = True
+    """Count the forms of a word as one term: by an engine's lemmas, or else by the language's endings."""
     keep_english: bool = False
     """Keep English words in a language of another script, such as Hindi."""
     clean_posts: bool = False

@@ -10,10 +10,12 @@ from polytopic.corpus.sources import SourceFile, source_files
 from polytopic.errors import InputError
 from polytopic.languages import RESOURCES, STOP_LISTS, supported_languages
 from polytopic.settings import ReadSettings
+from polytopic.settings.engines import EngineChoice, engine_for
 from polytopic.settings.text import TOKEN_SETTINGS
 from polytopic.store.files import FORMAT_VERSION, read_json, write_json
 from polytopic.store.outputs import Output, fingerprint
 from polytopic.store.project import Project
+from polytopic.text.engines.models import identify
 
 LANGUAGE_STAGES = ("tokens", "terms", "graph", "topics", "document_topics", "topic_metrics")
 STAGED = "_staged"
@@ -76,10 +78,25 @@ class Chain:
         """The languages that have documents, with digests of their `texts` and of their `rows`."""
         return self.documents.summary["languages"]
 
+    def engine(self, lang: str) -> EngineChoice | None:
+        return engine_for(self.settings.engine, lang, self.project.folder)
+
+    def _engine_identity(self, lang: str) -> object:
+        try:
+            return identify(self.engine(lang))
+        except InputError:
+            # The tokens stage reports it. Other corpora of the project must still run.
+            return "missing"
+
     def of_language(self, lang: str) -> dict[str, Output]:
         digests, outputs = self.languages[lang], {}
         made_from = {
-            "tokens": (_code("text"), _resources(lang), self.settings.text.model_dump(include=TOKEN_SETTINGS)),
+            "tokens": (
+                _code("text"),
+                _resources(lang),
+                self._engine_identity(lang),
+                self.settings.text.model_dump(include=TOKEN_SETTINGS),
+            ),
             "terms": self._values("text"),
             "graph": _code("graph"),
             "topics": (

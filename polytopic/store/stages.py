@@ -42,7 +42,7 @@ def _modelled(documents: pa.Table, lang: str) -> pa.Table:
 
 def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     texts, n_tokens = chain.documents.shards("texts", lang), 0
-    analyse = partial(token_table, lang=lang, settings=chain.settings.text)
+    analyse = partial(token_table, lang=lang, settings=chain.settings.text, engine=chain.engine(lang))
     for tokens in texts.map(lambda t: analyse(t["text"].combine_chunks(), t["text_hash"].to_numpy())):
         outputs["tokens"].write("tokens", tokens)
         n_tokens += len(tokens)

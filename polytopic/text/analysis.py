@@ -7,50 +7,85 @@ import pyarrow as pa
 
 from polytopic.arrays import codes_and_values, ranges, run_numbers, run_starts
 from polytopic.settings import TextSettings
+from polytopic.settings.engines import BUILT_IN, EngineChoice, EngineSetting, engine_for
 from polytopic.shards import Shards
 from polytopic.text.context import drop_short_posts, drop_shouted_stop_words, strip_sign_offs
+from polytopic.text.engines.terms import EngineAnalysis
 from polytopic.text.normalise import fold, terms_of
-from polytopic.text.rules import rules_for
+from polytopic.text.rules import Rules, rules_for
 from polytopic.text.tagger import UPOS, tagger_for
-from polytopic.text.tokenise import tokenise
+from polytopic.text.tokenise import Tokens, tokenise
 from polytopic.text.user_words import apply_user_words
 from polytopic.texts import as_texts, hash_texts, shard_rows
 
 
-def token_table(texts: pa.Array, hashes: np.ndarray, lang: str, settings: TextSettings) -> pa.Table:
-    """Return a row per token: text_hash, sentence, form, pos and term (null for stop words and marks)."""
-    rules = rules_for(lang)
-    tokens = tokenise(strip_sign_offs(texts) if settings.clean_posts else texts, rules)
-    folded = fold(tokens.forms.to_pylist(), rules)
-    of_forms = terms_of(tokens.forms, folded, rules, keep_english=settings.keep_english)
-    term_of_form, distinct_terms = codes_and_values(of_forms)
-    term = term_of_form[tokens.form]
-
+def _table(tokens: Tokens, hashes: np.ndarray, tags: np.ndarray, term: np.ndarray, terms: pa.Array) -> pa.Table:
     sentence = run_numbers(tokens.starts_sentence)
     first = np.flatnonzero(run_starts(tokens.doc))
     sentence -= np.repeat(sentence[first], np.diff(first, append=len(sentence)))
-    table = pa.table(
+    return pa.table(
         {
             "text_hash": hashes[tokens.doc],
             "sentence": sentence,
             "form": pa.DictionaryArray.from_arrays(tokens.form, tokens.forms),
-            "pos": pa.DictionaryArray.from_arrays(tagger_for(lang).tag(tokens, folded), UPOS),
-            "term": pa.DictionaryArray.from_arrays(term, distinct_terms, mask=term < 0),
+            "pos": pa.DictionaryArray.from_arrays(tags, UPOS),
+            "term": pa.DictionaryArray.from_arrays(term, terms, mask=term < 0),
         }
     )
-    table = apply_user_words(drop_shouted_stop_words(table, rules), settings, rules)
+
+
+def _built_in_table(texts: pa.Array, hashes: np.ndarray, rules: Rules, settings: TextSettings) -> pa.Table:
+    tokens = tokenise(texts, rules)
+    folded = fold(tokens.forms.to_pylist(), rules)
+    of_forms = terms_of(
+        tokens.forms, folded, rules, keep_english=settings.keep_english, merge_inflections=settings.merge_inflections
+    )
+    term_of_form, distinct_terms = codes_and_values(of_forms)
+    return _table(tokens, hashes, tagger_for(rules.lang).tag(tokens, folded), term_of_form[tokens.form], distinct_terms)
+
+
+def token_table(
+    texts: pa.Array,
+    hashes: np.ndarray,
+    lang: str,
+    settings: TextSettings,
+    engine: EngineChoice | None = None,
+    join_names: bool = True,
+) -> pa.Table:
+    """Return a row per token: text_hash, sentence, form, pos and term (null for stop words and marks).
+
+    With `join_names`, a name that the engine finds is one row, so that it is counted and spelled as one noun.
+    """
+    rules = rules_for(lang)
+    texts = strip_sign_offs(texts) if settings.clean_posts else texts
+    if engine:
+        found = EngineAnalysis(texts, engine, settings)
+        table = _table(found.tokens, hashes, found.tags, *codes_and_values(found.terms))
+        table = found.with_user_words_and_names(drop_shouted_stop_words(table, rules), join_names)
+    else:
+        table = _built_in_table(texts, hashes, rules, settings)
+        table = apply_user_words(drop_shouted_stop_words(table, rules), settings, rules)
     return drop_short_posts(table) if settings.clean_posts else table
 
 
-def token_shards(texts: pa.Array, hashes: np.ndarray, lang: str, settings: TextSettings) -> Shards[pa.Table]:
+def token_shards(
+    texts: pa.Array,
+    hashes: np.ndarray,
+    lang: str,
+    settings: TextSettings,
+    engine: EngineChoice | None = None,
+    join_names: bool = True,
+) -> Shards[pa.Table]:
     """Analyse each distinct text once."""
     shards = Shards.of(shard_rows(texts, hashes))
-    return shards.map(lambda rows: token_table(texts.take(rows), hashes[rows], lang, settings))
+    return shards.map(lambda rows: token_table(texts.take(rows), hashes[rows], lang, settings, engine, join_names))
 
 
-def _tokens_in_order(texts: pa.Array, lang: str, text: TextSettings | None, columns: list[str]) -> pa.Table:
-    hashes = hash_texts(texts)
-    tokens = pa.concat_tables(token_shards(texts, hashes, lang, TextSettings.checked(dict(text or {}))))
+def _tokens_in_order(
+    texts: pa.Array, lang: str, text: TextSettings | None, engine: EngineSetting, columns: list[str]
+) -> pa.Table:
+    hashes, settings = hash_texts(texts), TextSettings.checked(dict(text or {}))
+    tokens = pa.concat_tables(token_shards(texts, hashes, lang, settings, engine_for(engine, lang), join_names=False))
     ordered = tokens["text_hash"].to_numpy()
     first = np.searchsorted(ordered, hashes)
     lengths = np.searchsorted(ordered, hashes, side="right") - first
@@ -58,24 +93,29 @@ def _tokens_in_order(texts: pa.Array, lang: str, text: TextSettings | None, colu
     return tokens.select(columns).take(ranges(first, lengths)).add_column(0, "doc", doc)
 
 
-def analyse(texts: Iterable[str | None], lang: str, text: TextSettings | None = None) -> pa.Table:
+def analyse(
+    texts: Iterable[str | None], lang: str, text: TextSettings | None = None, engine: EngineSetting = BUILT_IN
+) -> pa.Table:
     """Return a row per token: doc, sentence, form, pos (UPOS) and term.
 
     `doc` counts from 0, and `sentence` from 0 within each text. `form` is the token as written. `term` is
     its normalised word, or null for stop words, numbers, links and marks. `text` adds a user's own words.
+    `engine` names spaCy, Stanza or UDPipe to find the tokens, as in `TopicModel`.
     """
     words = ["form", "pos", "term"]
     schema = [("doc", pa.int32()), ("sentence", pa.int32()), *((name, pa.string()) for name in words)]
-    return _tokens_in_order(as_texts(texts), lang, text, ["sentence", *words]).cast(pa.schema(schema))
+    return _tokens_in_order(as_texts(texts), lang, text, engine, ["sentence", *words]).cast(pa.schema(schema))
 
 
-def terms(texts: Iterable[str | None], lang: str, text: TextSettings | None = None) -> list[list[str]]:
+def terms(
+    texts: Iterable[str | None], lang: str, text: TextSettings | None = None, engine: EngineSetting = BUILT_IN
+) -> list[list[str]]:
     """Return each text's normalised words less stop words, before any corpus statistics.
 
     >>> terms(["The bakers' ovens are hot."], "en")
     [['baker', 'oven', 'hot']]
     """
     column = as_texts(texts)
-    tokens = _tokens_in_order(column, lang, text, ["term"]).drop_null()
+    tokens = _tokens_in_order(column, lang, text, engine, ["term"]).drop_null()
     offsets = np.searchsorted(tokens["doc"].to_numpy(), np.arange(len(column) + 1))
     return pa.LargeListArray.from_arrays(offsets, tokens["term"].cast(pa.string()).combine_chunks()).to_pylist()

@@ -114,7 +114,9 @@ def _only_stop_words(words: pa.Array, rules: Rules) -> np.ndarray:
     return only_stops & ~is_noun.to_numpy(zero_copy_only=False) | np.asarray(pc.is_in(words, _stop_words(rules)))
 
 
-def terms_of(forms: pa.Array, folded: Sequence[str], rules: Rules, *, keep_english: bool = False) -> pa.Array:
+def terms_of(
+    forms: pa.Array, folded: Sequence[str], rules: Rules, *, keep_english: bool = False, merge_inflections: bool = True
+) -> pa.Array:
     """Return the term of each form, given its folded spelling, or null for stop words, numbers, marks and links."""
 
     def matching(column: pa.Array, pattern: str) -> np.ndarray:
@@ -126,12 +128,17 @@ def terms_of(forms: pa.Array, folded: Sequence[str], rules: Rules, *, keep_engli
     usable = (length > 1) & (length <= LONGEST_TERM) & ~matching(forms, _NO_WORD)
     usable &= ~matching(words, "|".join([_SERIAL_NUMBER, *(f"^(?:{never})$" for never in rules.never_terms)]))
     is_native = matching(words, rf"\p{{{rules.script}}}") | matching(words, _CODE)
-    terms = pc.if_else(usable & is_native & ~_only_stop_words(words, rules), uninflect(words, rules), None)
+    bases = uninflect(words, rules) if merge_inflections else words
+    terms = pc.if_else(usable & is_native & ~_only_stop_words(words, rules), bases, None)
     if keep_english and rules.script != "Latin":
-        terms = pc.if_else(is_native, terms, terms_of(forms, folded, rules_for("en")))
+        terms = pc.if_else(
+            is_native, terms, terms_of(forms, folded, rules_for("en"), merge_inflections=merge_inflections)
+        )
 
     # "MPs" and "CDs" are too short for the rules of ordinary words.
-    is_plural = matching(forms, r"^\p{Lu}{2}s$") & np.asarray(terms.is_valid())
+    is_plural = matching(forms, r"^\p{Lu}{2}s$") & np.asarray(terms.is_valid()) & merge_inflections
     terms = pc.replace_with_mask(terms, is_plural, pc.utf8_slice_codeunits(words.filter(is_plural), 0, 2))
     written, written_terms = _as_written(rules)
+    if not merge_inflections:
+        written_terms = pc.replace_substring(pc.utf8_lower(written), ".", "")
     return pc.coalesce(written_terms.take(pc.index_in(pc.utf8_ltrim(forms, "#"), written)), terms)

@@ -17,6 +17,7 @@ from polytopic.metrics.hierarchy import affinities, specialisation
 from polytopic.metrics.windows import WHOLE_TEXT, WindowCounts, count_windows
 from polytopic.metrics.words import padded
 from polytopic.settings import TextSettings
+from polytopic.settings.engines import EngineChoice
 from polytopic.shards import Shards
 from polytopic.text.analysis import token_shards
 from polytopic.text.vocabulary import Vocabulary
@@ -83,6 +84,7 @@ def score_texts(
     topics: Topics,
     lang: str,
     settings: TextSettings,
+    engine: EngineChoice | None,
     texts: Iterable[str | None],
     labels: Iterable[Any] | None,
     top_n: int,
@@ -95,7 +97,7 @@ def score_texts(
     written = pc.not_equal(pc.utf8_trim_whitespace(column), "")
     column, label = column.filter(written), label.filter(written)
     hashes = hash_texts(column)
-    uses = list(token_shards(column, hashes, lang, settings).map(vocabulary.encode))
+    uses = list(token_shards(column, hashes, lang, settings, engine).map(vocabulary.encode))
     if not any(map(len, uses)):
         raise InputError(f"None of the texts holds a term that the model knows. Pass texts in its language, {lang}.")
     main = pa.concat_tables(Shards.of(uses).map(topics.assign)).filter(pc.field("rank") == 1)

@@ -1,0 +1,1 @@
+"""spaCy, Stanza and UDPipe in place of the built-in tokeniser and tagger."""
