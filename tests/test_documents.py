@@ -83,6 +83,10 @@ def test_headlines_are_not_taken_for_another_language(tmp_path, lang):
     assert read_back(write_rows(tmp_path / "a.csv", rows), "lang").count(lang) > 0.97 * len(rows)
 
 
+def test_bare_word_lists_need_no_language(tmp_path):
+    assert read_back(write_rows(tmp_path / "a.csv", planted()), "lang", lang_column="") == ["en"] * 84
+
+
 def test_the_lang_option_fills_gaps_and_never_relabels(tmp_path):
     path = write_rows(tmp_path / "a.csv", [{"lang": tag, "text": f"flour {tag}"} for tag in ("en", "", "fr", "Python")])
     assert read_back(path, "status", lang="English") == ["ok", "ok", "other language", "ok"]

@@ -122,6 +122,13 @@ def test_a_broken_row_is_recorded_and_the_rest_are_read(tmp_path, name, content)
     assert read_back(saved(tmp_path / name, content), "status", lang="fr") == ["ok", "unreadable", "ok"]
 
 
+def test_rows_that_end_early_are_reported(tmp_path):
+    path = saved(tmp_path / "a.csv", "id,text,label\n1,un,a\n2,deux\ntrois,b\n")
+    assert read_back(path, "notes", lang="fr") == [
+        "Rows with fewer values than the header: 2, first in row 3 of a.csv."
+    ]
+
+
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
 def test_json_layouts(tmp_path, name):
     for content in (json.dumps(RECORDS), json.dumps(RECORDS, indent=1), "\n\n".join(map(json.dumps, RECORDS))):

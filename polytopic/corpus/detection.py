@@ -64,8 +64,6 @@ def detect_languages(
     opinions = [(_first_opinion(text), len(text) < _SHORT_CHARACTERS) for text in read(rows)]
     found = [lang for lang, _ in opinions]
     counts = stated + Counter(lang for lang in found if lang != _UNKNOWN)
-    if len(counts) == 1:
-        return list(counts) * len(rows)
     total = counts.total()
     doubtful = [
         n

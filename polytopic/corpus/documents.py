@@ -32,7 +32,8 @@ _NO_LANGUAGE = {"", "und", "unknown", "n/a", "null", "none", "nan", "-", "?"}
 _TEXT = pa.large_string()
 _COLUMNS = {
     "doc_id": _TEXT, "lang": _TEXT, "date": _TEXT, "label": _TEXT, "status": _TEXT, "source": _TEXT,
-    "source_row": pa.int64(), "text_hash": pa.uint64(), "length": pa.int32(), "damaged": pa.bool_(),
+    "source_row": pa.int64(), "text_hash": pa.uint64(), "length": pa.int32(),
+    "damaged": pa.bool_(), "ragged": pa.bool_(),
 }  # fmt: skip
 
 
@@ -61,6 +62,7 @@ def _described(record: Record, spool: Spool) -> tuple[Any, ...]:
         hash_text(encoded),
         len(text),
         "\ufffd" in text,
+        record.ragged,
         *map(_given, record.carried),
     )
 
@@ -161,13 +163,14 @@ def read_documents(files: Sequence[SourceFile], settings: ReadSettings, spool: S
     dates = parse_dates(table["date"], settings)
     notes = [
         *_note(table, pc.equal(table["status"], "unreadable"), "Rows that cannot be read"),
+        *_note(table, table["ragged"], "Rows with fewer values than the header"),
         *_note(table, table["damaged"], "Texts with a broken character"),
         *_note(table, pc.and_(table["date"].is_valid(), dates.is_null()), "Dates not understood and left empty"),
     ]
     if skipped := [file.name for file in files if not file.is_readable]:
         notes.append(f"Files in other formats, left unread: {len(skipped):,}, such as {skipped[0]}.")
     langs = _languages(table, pc.equal(table["status"], "ok").to_numpy(), spool, settings)
-    table = _with(_with(table.drop_columns("damaged"), "date", dates), "lang", pa.array(langs, _TEXT))
+    table = _with(_with(table.drop_columns(["damaged", "ragged"]), "date", dates), "lang", pa.array(langs, _TEXT))
     table = _with(table, "doc_id", complete_ids(table))
     statuses = _statuses(table, langs, settings)
     if "ok" not in statuses:

@@ -29,6 +29,8 @@ class Record(NamedTuple):
     date: str | None = None
     label: str | None = None
     carried: tuple[str | None, ...] = ()
+    ragged: bool = False
+    """Whether it ends early: the last values were left off, or an unquoted line break cut it."""
 
 
 def _records(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Iterator[Record]:
@@ -42,6 +44,7 @@ def _records(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Iter
         raise InputError(f"No row of {file.path} can be read as {file.ending}. Export it again.")
     roles, carried = find_columns(sheet, sample, settings, str(file.path))
     positions, last_needed = [*roles.values(), *carried.values()], roles["text"] or 0
+    last_named = max(n for n, name in enumerate(sheet.names) if name.strip())
     for number, cells, broken in chain(sample, sheet.rows):
         values = [cells[n] if n is not None and n < len(cells) else None for n in positions]
         text, doc_id, lang, date, label = values[: len(ROLES)]
@@ -50,7 +53,8 @@ def _records(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Iter
             doc_id = doc_id if len(cells) > last_needed > (roles["id"] or 0) else None
             text = lang = date = label = None
             values = [None] * len(values)
-        yield Record(file.name, number, unreadable, text, doc_id, lang, date, label, tuple(values[len(ROLES) :]))
+        extra, ragged = tuple(values[len(ROLES) :]), len(cells) <= last_named and not unreadable
+        yield Record(file.name, number, unreadable, text, doc_id, lang, date, label, extra, ragged)
 
 
 def read_records(file: SourceFile, settings: ReadSettings) -> Iterator[Record]:
