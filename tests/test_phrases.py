@@ -119,3 +119,25 @@ def test_no_top_ten_holds_a_phrase_and_its_own_word():
     (words,) = (words for words in model.top_words(50).values() if "butter" in words)
     assert "Wood Oven" not in words or not {"oven", "wood"} & set(words)
     assert {"Wood Oven", "oven"} & set(words)
+
+
+def test_titles_lists_and_clauses_are_no_phrases():
+    chance = random.Random(0)
+    middles = [
+        "leader Michael Howard", "Michael Howard", "Kostas Kenteris and Katerina Thanou", "Katerina Thanou",
+        "the Securities and Exchange Commission", "a printer that is ten years old", "Kostas Kenteris",
+    ]  # fmt: skip
+    texts = [
+        f"The {a} was sent by {middles[n % len(middles)]} to the {b}." if n < 140 else f"The {a} was in the {b}."
+        for n in range(600)
+        for a, b in [chance.sample(FILLERS, 2)]
+    ]
+    phrases = {spelling for spelling in learn(texts).terms["spelling"].to_pylist() if " " in spelling}
+    assert phrases == {"Michael Howard", "Kostas Kenteris", "Katerina Thanou", "Securities and Exchange Commission"}
+
+
+def test_a_hyphen_makes_no_second_term():
+    texts = [f"{n}, {word}" for n, word in enumerate(["e-mail"] * 6 + ["emails"] * 4)]
+    assert learn(texts, max_share=1).terms.select(["spelling", "n_texts"]).to_pylist() == [
+        {"spelling": "e-mail", "n_texts": 10}
+    ]

@@ -9,6 +9,7 @@ from polytopic.text.normalise import capital_stop_words
 from polytopic.text.rules import Rules
 
 SHORTEST_POST = 15
+_NEAR = 3
 
 
 def _matching(forms: pa.Array, pattern: str) -> np.ndarray:
@@ -22,16 +23,21 @@ def _without_terms(tokens: pa.Table, dropped: np.ndarray) -> pa.Table:
 
 
 def drop_shouted_stop_words(tokens: pa.Table, rules: Rules) -> pa.Table:
-    """Take "US" and "IT" for the stop words in a sentence of several words, all in capitals."""
+    """Take "US" and "IT" for the stop words where the words around them are in capitals too."""
     form, forms = codes_and_values(tokens["form"])
-    ambiguous = pc.is_in(forms, capital_stop_words(rules)).to_numpy(zero_copy_only=False)
+    ambiguous = np.asarray(pc.is_in(forms, capital_stop_words(rules)))
     if not ambiguous.any():
         return tokens
-    starts = np.flatnonzero(run_starts(tokens["text_hash"].to_numpy(), tokens["sentence"].to_numpy()))
-    has_lower_case = np.logical_or.reduceat(_matching(forms, r"\p{Ll}")[form], starts)
-    has_other_words = np.logical_or.reduceat((_matching(forms, r"^\p{Lu}{2}") & ~ambiguous)[form], starts)
-    shouted = np.repeat(has_other_words & ~has_lower_case, np.diff(starts, append=len(form)))
-    return _without_terms(tokens, shouted & ambiguous[form])
+    place = np.flatnonzero(ambiguous.take(form))[:, None]
+    near = np.clip(place + np.arange(-_NEAR, _NEAR + 1), 0, len(form) - 1)
+    for column in (tokens["text_hash"].to_numpy(), tokens["sentence"].to_numpy()):
+        near = np.where(column[near] == column[place], near, place)
+    words = forms.take(form[near].ravel())
+    has_lower_case = np.asarray(pc.not_equal(pc.utf8_upper(words), words)).reshape(near.shape)
+    in_capitals = np.asarray(pc.utf8_is_upper(words)).reshape(near.shape) & (near != place)
+    shouted = np.zeros(len(form), dtype=bool)
+    shouted[place[in_capitals.any(axis=1) & ~has_lower_case.any(axis=1)]] = True
+    return _without_terms(tokens, shouted) if shouted.any() else tokens
 
 
 def strip_sign_offs(texts: pa.Array) -> pa.Array:

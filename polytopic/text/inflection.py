@@ -13,12 +13,11 @@ from polytopic.text.rules import Rules
 
 # A listed word is found after a hyphen too, so each word is given one in front.
 _START = "-"
-_SHORTEST_MODIFIER = 3
+_SHORTEST_MODIFIER, _SHORTEST_HEAD = 2, 4
 _NEVER = np.iinfo(np.int32).max
 
 
 def _listed(rules: Rules) -> Iterator[str]:
-    yield from rules.invariant.split()
     yield from rules.irregular.split()
     for paradigm, words in rules.paradigms.items():
         endings = paradigm.split("/")
@@ -41,11 +40,12 @@ class Inflections:
             for ending in (forms := entry.split("/")):
                 removed = len(ending) - len(commonprefix([ending, forms[0]]))  # noqa: RUF071 (letters, not paths)
                 known[ending] = forms[0], len(_START) + removed + rules.shortest_stem
-        for entry in fold(list(_listed(rules))):
-            for word in (forms := entry.split("/")):
-                known[_START + word] = _START + forms[0], 0
-                if rules.compounds and len(word) > _SHORTEST_MODIFIER:
-                    known[word] = forms[0], len(_START) + _SHORTEST_MODIFIER + len(word)
+        for entries, ends_compounds in ((list(_listed(rules)), rules.compounds), (rules.invariant.split(), False)):
+            for entry in fold(entries):
+                for word in (forms := entry.split("/")):
+                    known[_START + word] = _START + forms[0], 0
+                    if ends_compounds and len(word) >= _SHORTEST_HEAD:
+                        known[word] = forms[0], len(_START) + _SHORTEST_MODIFIER + len(word)
         tails = {ending[n:]: ("", _NEVER) for ending in known for n in range(len(ending))} | known
         bases, shortest = zip(*tails.values(), strict=True) if tails else ((), ())
         return Inflections(pa.array(list(tails), pa.string()), pa.array(bases, pa.string()), np.array(shortest))
@@ -63,8 +63,10 @@ class Inflections:
             rows, tail = rows[tail >= 0], tail[tail >= 0]
             applies = length[rows] >= self.shortest[tail]
             rule[rows[applies]], size[rows[applies]] = tail[applies], n
+        parts, order = [words], np.arange(len(words))
         for n in np.unique(size[size > 0]).tolist():
-            stems = pc.utf8_slice_codeunits(words.filter(size == n), 0, -n)
-            based = pc.binary_join_element_wise(stems, self.bases.take(rule[size == n]), "")
-            words = pc.replace_with_mask(words, size == n, based)
-        return pc.utf8_slice_codeunits(words, len(_START))
+            rows = np.flatnonzero(size == n)
+            order[rows] = sum(map(len, parts)) + np.arange(len(rows))
+            stems = pc.utf8_slice_codeunits(words.take(rows), 0, -n)
+            parts.append(pc.binary_join_element_wise(stems, self.bases.take(rule[rows]), ""))
+        return pc.utf8_slice_codeunits(pa.concat_arrays(parts).take(order), len(_START))

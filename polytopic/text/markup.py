@@ -1,8 +1,9 @@
 """Undo what web pages, PDFs and keyboards do to a text, before it is split into tokens."""
 
 import html
+import re
 import unicodedata
-from functools import cache
+from functools import cache, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,20 +25,13 @@ def _tag(names: str) -> str:
     return rf"(?i)</?(?:{names})(?:{_ATTRIBUTES}|\s*/?)>|&lt;/?(?:{names})\s*/?&gt;"
 
 
-# Each rule is skipped unless the texts hold one of its signs, which is far quicker to find out.
-_TAG_SIGNS = (b"<", b"&lt;")
-_TEXT_RULES = [
-    ((b"\r",), r"\r\n?", "\n"),
-    (("\u2029".encode(),), "\u2029", "\n\n"),
-    ((b"<",), r"(?is)<!--.*?-->|<script\b[^<>]*>.*?</script\s*>|<style\b[^<>]*>.*?</style\s*>", " "),
-    (_TAG_SIGNS, _tag("br"), "\n"),
-    (_TAG_SIGNS, _tag(_BLOCK_TAGS), "\n\n"),
-    (_TAG_SIGNS, _tag(_STYLE_TAGS), ""),
-    (_TAG_SIGNS, rf"{_tag(_OTHER_TAGS)}|<[a-z][\w:-]*{_ATTRIBUTES}>|</[a-z][\w:-]*>|<(?:!doctype|\?xml)[^<>]*>", " "),
-    ((b"(cid:",), r"\(cid:\d+\)", ""),
-    (("\xad".encode(),), "\xad *\n *", ""),
+_HTML = [
+    (r"(?is)<!--.*?-->|<script\b[^<>]*>.*?</script\s*>|<style\b[^<>]*>.*?</style\s*>", " "),
+    (_tag("br"), "\n"),
+    (_tag(_BLOCK_TAGS), "\n\n"),
+    (_tag(_STYLE_TAGS), ""),
+    (rf"{_tag(_OTHER_TAGS)}|<[a-z][\w:-]*{_ATTRIBUTES}>|</[a-z][\w:-]*>|(?i)<(?:!doctype|\?xml)[^<>]*>", " "),
 ]
-_LINE_END_HYPHENS = tuple(f"{hyphen}{space}\n".encode() for hyphen in "-‐" for space in ("", " "))
 
 _ENTITY = regex.compile(r"&(?:amp;)*+(#?\w{2,8};)?")
 # Joiners stay, since they are part of how Indic words and emoji are written.
@@ -45,21 +39,29 @@ _INVISIBLE = regex.compile(r"[\p{Cf}--[\u200c\u200d]]", regex.V1)
 _APOSTROPHE = regex.compile(r"[ʼ‘´`′＇\x92](?<=[\p{L}\p{M}].)(?=\p{L})")
 
 
+def _rewritten(texts: pa.Array, signs: list[str], replacements: list[tuple[str, str]]) -> pa.Array:
+    """Rewrite only the texts that hold a sign. Each sign starts with a fixed character, and so is found quickly."""
+    chosen = reduce(pc.or_, (pc.match_substring_regex(texts, sign) for sign in signs))
+    if not chosen.true_count:
+        return texts
+    changed = texts.filter(chosen)
+    for pattern, replacement in replacements:
+        changed = pc.replace_substring_regex(changed, pattern, replacement)
+    return pc.replace_with_mask(texts, chosen, changed)
+
+
 def strip_markup(texts: pa.Array, rules: Rules) -> pa.Array:
     """Remove HTML, and rejoin the words that a line's end has cut."""
-    # In "pre- and post-war" the hyphen stands for a word, and cuts none.
-    suspended = rf"([-‐]) ?\n *({'|'.join(rules.conjunctions.split()) or '-'})\s"
+    texts = _rewritten(texts, ["\r", "\u2029"], [(r"\r\n?", "\n"), ("\u2029", "\n\n")])
+    texts = _rewritten(texts, [r"<[!?/]?[\w:-]+[\s/>]|<!--", "&lt;"], _HTML)
+    texts = _rewritten(texts, [r"\(cid:", "\xad *\n"], [(r"\(cid:\d+\)|\xad *\n *", "")])
     hyphenation = [
-        (_LINE_END_HYPHENS, suspended, r"\1 \2 "),
-        (_LINE_END_HYPHENS, r"([\p{Ll}\p{Lo}\pM])[-‐] ?\n *([\p{Ll}\p{Lo}])", r"\1\2"),
-        (_LINE_END_HYPHENS, r"([\pL\pN])[-‐]\n *([\pL\pN])", r"\1-\2"),
+        # In "pre- and post-war" the hyphen stands for a word, and cuts none.
+        (rf"[-‐] ?\n *({'|'.join(map(re.escape, rules.conjunctions.split())) or '-'})\s", r"- \1 "),
+        (r"([\p{Ll}\p{Lo}\pM])[-‐] ?\n *([\p{Ll}\p{Lo}])", r"\1\2"),
+        (r"([\pL\pN])[-‐]\n *([\pL\pN])", r"\1-\2"),
     ]
-    content = None
-    for signs, pattern, replacement in (*_TEXT_RULES, *hyphenation):
-        content = content or bytes(texts.buffers()[2] or b"")
-        if any(sign in content for sign in signs):
-            texts, content = pc.replace_substring_regex(texts, pattern, replacement), None
-    return texts
+    return _rewritten(texts, [r"- ?\n *[^\s>|-]", "‐ ?\n"], hyphenation)
 
 
 @cache

@@ -105,40 +105,47 @@ def _reduced(folded: Sequence[str], rules: Rules) -> Sequence[str]:
     return folded
 
 
+def _matching(words: pa.Array, pattern: str, among: np.ndarray) -> np.ndarray:
+    """Mark the words that match, trying only those marked in `among`."""
+    found = among.copy()
+    found[among] = pc.match_substring_regex(words.filter(among), pattern)
+    return found
+
+
 def _only_stop_words(words: pa.Array, rules: Rules) -> np.ndarray:
     """Mark the stop words, and the compounds of nothing else, such as "two-thirds"."""
-    parts = pc.split_pattern(words, "-")
-    is_content = ~pc.is_in(parts.flatten(), _stop_words(rules)).to_numpy(zero_copy_only=False)
-    only_stops = np.bincount(pc.list_parent_indices(parts), is_content, len(words)) == 0
-    is_noun = pc.is_in(words, pa.array(fold(rules.invariant.split(), rules), pa.string()))
-    return only_stops & ~is_noun.to_numpy(zero_copy_only=False) | np.asarray(pc.is_in(words, _stop_words(rules)))
+    rows = np.flatnonzero(pc.match_substring(words, "-"))
+    rows = rows[~np.asarray(pc.is_in(words.take(rows), pa.array(rules.invariant.split(), pa.string())))]
+    parts = pc.split_pattern(words.take(rows), "-")
+    is_content = ~np.asarray(pc.is_in(parts.flatten(), _stop_words(rules)))
+    is_stop = np.array(pc.is_in(words, _stop_words(rules)))
+    is_stop[rows] |= np.bincount(pc.list_parent_indices(parts), is_content, len(rows)) == 0
+    return is_stop
 
 
 def terms_of(
     forms: pa.Array, folded: Sequence[str], rules: Rules, *, keep_english: bool = False, merge_inflections: bool = True
 ) -> pa.Array:
     """Return the term of each form, given its folded spelling, or null for stop words, numbers, marks and links."""
-
-    def matching(column: pa.Array, pattern: str) -> np.ndarray:
-        return pc.match_substring_regex(column, pattern).to_numpy(zero_copy_only=False)
-
     forms = forms.cast(pa.string())
     words = pc.replace_substring(pa.array(_reduced(folded, rules), pa.string()), ".", "")
     length = integers(pc.utf8_length(words))
-    usable = (length > 1) & (length <= LONGEST_TERM) & ~matching(forms, _NO_WORD)
-    usable &= ~matching(words, "|".join([_SERIAL_NUMBER, *(f"^(?:{never})$" for never in rules.never_terms)]))
-    is_native = matching(words, rf"\p{{{rules.script}}}") | matching(words, _CODE)
-    bases = uninflect(words, rules) if merge_inflections else words
-    terms = pc.if_else(usable & is_native & ~_only_stop_words(words, rules), bases, None)
+    usable = (length > 1) & (length <= LONGEST_TERM) & ~_only_stop_words(words, rules)
+    # Most forms are nothing but letters, and need no closer look.
+    mixed = ~np.asarray(pc.utf8_is_alpha(forms))
+    numbers = "|".join([_SERIAL_NUMBER, *(f"^(?:{never})$" for never in rules.never_terms)])
+    usable &= ~_matching(forms, _NO_WORD, mixed) & ~_matching(words, numbers, mixed)
+    is_native = _matching(words, rf"\p{{{rules.script}}}|{_CODE}", usable)
+    bases = uninflect(words.filter(is_native), rules) if merge_inflections else words.filter(is_native)
+    terms = pc.replace_with_mask(pa.nulls(len(words), pa.string()), is_native, bases)
     if keep_english and rules.script != "Latin":
-        terms = pc.if_else(
-            is_native, terms, terms_of(forms, folded, rules_for("en"), merge_inflections=merge_inflections)
-        )
+        english = terms_of(forms, folded, rules_for("en"), merge_inflections=merge_inflections)
+        terms = pc.if_else(usable & ~is_native, english, terms)
 
     # "MPs" and "CDs" are too short for the rules of ordinary words.
-    is_plural = matching(forms, r"^\p{Lu}{2}s$") & np.asarray(terms.is_valid()) & merge_inflections
+    is_plural = _matching(forms, "^[A-Z]{2}s$", is_native & (length == len("MPs")) & merge_inflections)
     terms = pc.replace_with_mask(terms, is_plural, pc.utf8_slice_codeunits(words.filter(is_plural), 0, 2))
     written, written_terms = _as_written(rules)
     if not merge_inflections:
         written_terms = pc.replace_substring(pc.utf8_lower(written), ".", "")
-    return pc.coalesce(written_terms.take(pc.index_in(pc.utf8_ltrim(forms, "#"), written)), terms)
+    return pc.coalesce(written_terms.take(pc.index_in(pc.ascii_ltrim(forms, "#"), written)), terms)

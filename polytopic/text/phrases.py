@@ -17,12 +17,14 @@ from polytopic.text.words import ADJECTIVE, NAME, NOUN, NOUN_SHARE
 
 NOT_LINKED = -1
 _UNIT_BITS, LINK_BITS = 23, 16
+CONNECTOR_BITS = LINK_BITS // 2
 FEWEST_USES = 5
 # In running prose a tenth to a quarter of the words join their neighbour. Far more means lists or templates,
 # where neighbours recur without being phrases, and joining them would swallow the vocabulary.
 MOST_JOINED = 0.4
-# A word before a full name is part of it only if it nearly always stands there. Otherwise it is a title.
-WHOLE_NAME = 0.8
+# A word before a full name, or before "and", is part of a phrase only if it stands there this often. Otherwise it
+# is a title, or one of a list.
+INSEPARABLE = 0.9
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,8 @@ def _count_pairs(units: Units, adjectives_follow: bool) -> pa.Table:
         "texts": run_starts(pair, units.text[right]),
         "as_name": (first == NAME) & (second == NAME) & adjacent,
         "as_noun": nominal & ((second != ADJECTIVE) | adjectives_follow & adjacent),
-        "before_name": full_name[right] & adjacent,
-        "beside_name": full_name[right] & (first != NAME) | full_name[right - 1] & (second != NAME),
+        "before_name": full_name[right] & (adjacent | (first != NAME)),
+        "after_name": full_name[right - 1] & ((second != NAME) | full_name[right]),
     }
     counts = {name: np.bincount(group[rows], minlength=n) for name, rows in counted.items()}
     return pa.table({"pair": pair[new_pair], "uses": np.bincount(group, minlength=n), **counts})
@@ -101,17 +103,19 @@ def find_phrases(
     counted = shards.map(lambda units: (units, _count_pairs(units, rules.adjectives_follow)))
     counts = add_up(map(tally, counted), ["pair"])
     counts = counts.filter((counts["uses"].to_numpy() >= FEWEST_USES) & (counts["texts"].to_numpy() >= min_texts))
-    pair, together, _, as_name, as_noun, before_name, beside_name = (
+    pair, together, _, as_name, as_noun, before_name, after_name = (
         column.to_numpy() for column in counts.sort_by("pair").columns
     )
-    left, _, right = unpack(pair)
+    left, link, right = unpack(pair)
     score = npmi(together, uses[left], uses[right], n_tokens)
     is_name = 2 * as_name > together
     chosen = ((score > threshold) | is_name) & (is_noun[left] | is_noun[right]) & (left != right)
     if together[chosen].sum() > MOST_JOINED * uses.sum():
         chosen[:] = False
-    chosen &= may_join[left] & may_join[right] & (as_noun >= NOUN_SHARE * together) & (2 * beside_name <= together)
-    chosen &= (2 * before_name <= together) | (together >= WHOLE_NAME * uses[right])
+    chosen &= may_join[left] & may_join[right] & (as_noun >= NOUN_SHARE * together) & (2 * after_name <= together)
+    conjunctions = 1 + np.flatnonzero(np.isin(rules.connectors, rules.conjunctions.split()))
+    is_listed = np.isin(np.divmod(link, 1 << CONNECTOR_BITS), conjunctions).any(axis=0)
+    chosen &= ~is_listed & (2 * before_name <= together) | (together >= INSEPARABLE * uses[right])
     return Phrases(pair[chosen], (score + is_name)[chosen], len(is_noun))
 
 

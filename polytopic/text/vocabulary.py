@@ -9,10 +9,8 @@ import pyarrow.compute as pc
 
 from polytopic.arrays import codes_and_values, integers, run_numbers, run_starts
 from polytopic.text.boilerplate import Sentences, find_boilerplate
-from polytopic.text.phrases import LINK_BITS, NOT_LINKED, Phrases, Units, join_phrases
+from polytopic.text.phrases import CONNECTOR_BITS, NOT_LINKED, Phrases, Units, join_phrases
 from polytopic.text.words import word_keys, word_kinds
-
-_CONNECTOR_BITS = LINK_BITS // 2
 
 
 def word_units(
@@ -31,7 +29,7 @@ def word_units(
     gap = np.where(run_starts(text_hash, sentence), -1, np.diff(place, prepend=0) - 1)
     link = np.select(
         [gap == 0, (gap == 1) & (near > 0), (gap == 2) & (near > 0) & (far > 0)],
-        [0, near, far << _CONNECTOR_BITS | near],
+        [0, near, far << CONNECTOR_BITS | near],
         NOT_LINKED,
     )
     text = run_numbers(run_starts(text_hash))
