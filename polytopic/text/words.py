@@ -44,14 +44,15 @@ def count_words(tokens: pa.Table) -> pa.Table:
     """Count each word's uses and texts. The row without a word counts the texts that have any."""
     term, terms = codes_and_values(tokens["term"])
     word_of_term, words = codes_and_values(word_keys(terms))
-    text, kind = run_numbers(run_starts(tokens["text_hash"].to_numpy())), word_kinds(tokens)
-    # A text without function words is a list of keywords, in which a tagger has no grammar to go by.
-    is_prose = np.zeros(len(text) and text[-1] + 1, dtype=bool)
-    is_prose[text[(term < 0) & (kind == FUNCTION_WORD)]] = True
+    text_hash, kind = tokens["text_hash"].to_numpy(), word_kinds(tokens)
+    sentence = run_numbers(run_starts(text_hash, tokens["sentence"].to_numpy()))
+    # A sentence without function words is a list of keywords, in which a tagger has no grammar to go by.
+    is_prose = np.zeros(len(sentence) and sentence[-1] + 1, dtype=bool)
+    is_prose[sentence[(term < 0) & (kind == FUNCTION_WORD)]] = True
 
     place = np.flatnonzero(term >= 0)
-    word, text, kind = word_of_term[term[place]], text[place], kind[place]
-    is_noun = (kind == NOUN) | (kind == NAME) | ~is_prose[text]
+    word, text, kind = word_of_term[term[place]], run_numbers(run_starts(text_hash[place])), kind[place]
+    is_noun = (kind == NOUN) | (kind == NAME) | ~is_prose[sentence[place]]
     n = len(words) + 1
     texts = texts_per_item(text, word, n)
     texts[-1] = run_starts(text).sum()
