@@ -54,8 +54,8 @@ def test_shards_change_nothing(monkeypatch):
 
 
 def test_a_text_of_nothing_but_recurring_sentences_keeps_its_most_particular_ones():
-    complaints = [f"The {a} in the kitchen of our flat broke and the {b} is wet." for a, b in
-                  [("kettle", "carpet"), ("boiler", "ceiling"), ("dishwasher", "cupboard"), ("fridge", "shelf")]]  # fmt: skip
+    things = [("kettle", "carpet"), ("boiler", "ceiling"), ("dishwasher", "cupboard"), ("fridge", "shelf")]
+    complaints = [f"The {a} in the kitchen of our flat broke and the {b} is wet." for a, b in things]
     texts = [f"{complaint} {n}{FOOTERS[1]}" for complaint in complaints for n in range(20)]
     words, uses = learn(texts)
     assert {"kettle", "boiler", "dishwasher", "fridge"} <= words

@@ -129,3 +129,8 @@ def test_nouns_that_look_like_inflections_stay_apart(lang, words):
 def test_a_line_that_stands_alone_is_a_sentence():
     text = "The oven that we bought from your shop in\nLondon has leaked from the first day\nKind regards,\nAcme Bakery"
     assert polytopic.analyse([text], "en")["sentence"].to_pylist() == [0] * 16 + [1] * 3 + [2] * 2
+
+
+def test_a_noun_in_a_set_expression_is_no_term():
+    assert terms("es", "Sin embargo, el embargo sigue sin. Embargo") == ["embargo", "embargo"]
+    assert terms("en", "Of course the golf course is shut") == ["golf", "course", "shut"]

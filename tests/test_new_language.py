@@ -40,7 +40,9 @@ def test_a_seventh_language_takes_no_code(tmp_path):
         for a, b, c in permutations(theme, 3)
     ]  # fmt: skip
     (treebanks := tmp_path / "treebanks" / "pt").mkdir(parents=True)
-    blocks = ("".join(f"{n}\t{form}\t_\t{tag}" + "\t_" * 6 + "\n" for n, (form, tag) in enumerate(s, 1)) for s in sentences)
+    blocks = (
+        "".join(f"{n}\t{form}\t_\t{tag}" + "\t_" * 6 + "\n" for n, (form, tag) in enumerate(s, 1)) for s in sentences
+    )
     (treebanks / "mine-train.conllu").write_text("\n".join(blocks), encoding="utf-8")
 
     def python(*arguments, **options):

@@ -109,6 +109,12 @@ def test_a_term_is_shown_in_its_commonest_spelling(lang, common, rare):
     assert learn(texts, lang, max_share=1).terms["spelling"].to_pylist() == [common]
 
 
+@pytest.mark.parametrize(("lang", "direct", "oblique"), [("hi", "किसान", "किसानों"), ("de", "Kinder", "Kindern")])
+def test_an_oblique_case_gives_way_to_the_direct_one(lang, direct, oblique):
+    texts = [f"{n}, {word}" for n, word in enumerate([oblique] * 6 + [direct] * 4)]
+    assert learn(texts, lang, max_share=1).terms["spelling"].to_pylist() == [direct]
+
+
 def test_no_top_ten_holds_a_phrase_and_its_own_word():
     rows = demo("en")
     chance = np.random.default_rng(0)

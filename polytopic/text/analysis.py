@@ -9,7 +9,7 @@ from polytopic.arrays import codes_and_values, ranges, run_numbers, run_starts
 from polytopic.settings import TextSettings
 from polytopic.settings.engines import BUILT_IN, EngineChoice, EngineSetting, engine_for
 from polytopic.shards import Shards
-from polytopic.text.context import drop_short_posts, drop_shouted_stop_words, strip_sign_offs
+from polytopic.text.context import drop_short_posts, drop_stop_words_in_context, strip_sign_offs
 from polytopic.text.engines.terms import EngineAnalysis
 from polytopic.text.normalise import fold, terms_of
 from polytopic.text.rules import Rules, rules_for
@@ -61,10 +61,10 @@ def token_table(
     if engine:
         found = EngineAnalysis(texts, engine, settings)
         table = _table(found.tokens, hashes, found.tags, *codes_and_values(found.terms))
-        table = found.with_user_words_and_names(drop_shouted_stop_words(table, rules), join_names)
+        table = found.with_user_words_and_names(drop_stop_words_in_context(table, rules), join_names)
     else:
         table = _built_in_table(texts, hashes, rules, settings)
-        table = apply_user_words(drop_shouted_stop_words(table, rules), settings, rules)
+        table = apply_user_words(drop_stop_words_in_context(table, rules), settings, rules)
     return drop_short_posts(table) if settings.clean_posts else table
 
 

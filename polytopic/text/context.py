@@ -22,12 +22,9 @@ def _without_terms(tokens: pa.Table, dropped: np.ndarray) -> pa.Table:
     return tokens.set_column(tokens.column_names.index("term"), "term", column)
 
 
-def drop_shouted_stop_words(tokens: pa.Table, rules: Rules) -> pa.Table:
-    """Take "US" and "IT" for the stop words where the words around them are in capitals too."""
-    form, forms = codes_and_values(tokens["form"])
+def _shouted(tokens: pa.Table, form: np.ndarray, forms: pa.Array, rules: Rules) -> np.ndarray:
+    """Find "US" and "IT" where the words around them are in capitals too."""
     ambiguous = np.asarray(pc.is_in(forms, capital_stop_words(rules)))
-    if not ambiguous.any():
-        return tokens
     place = np.flatnonzero(ambiguous.take(form))[:, None]
     near = np.clip(place + np.arange(-_NEAR, _NEAR + 1), 0, len(form) - 1)
     for column in (tokens["text_hash"].to_numpy(), tokens["sentence"].to_numpy()):
@@ -35,9 +32,31 @@ def drop_shouted_stop_words(tokens: pa.Table, rules: Rules) -> pa.Table:
     words = forms.take(form[near].ravel())
     has_lower_case = np.asarray(pc.not_equal(pc.utf8_upper(words), words)).reshape(near.shape)
     in_capitals = np.asarray(pc.utf8_is_upper(words)).reshape(near.shape) & (near != place)
-    shouted = np.zeros(len(form), dtype=bool)
-    shouted[place[in_capitals.any(axis=1) & ~has_lower_case.any(axis=1)]] = True
-    return _without_terms(tokens, shouted) if shouted.any() else tokens
+    return place[in_capitals.any(axis=1) & ~has_lower_case.any(axis=1), 0]
+
+
+def _in_stop_pairs(tokens: pa.Table, form: np.ndarray, forms: pa.Array, rules: Rules) -> np.ndarray:
+    """Find the two words of an expression such as "sin embargo", whose noun may be topical elsewhere."""
+    pairs = [pair.split() for pair in rules.stop_pairs.split(",") if pair.strip()]
+    words = sorted({word for pair in pairs for word in pair})
+    code = integers(pc.index_in(pc.utf8_lower(forms), pa.array(words, pa.string())))
+    is_pair = np.zeros((len(words) + 1, len(words) + 1), dtype=bool)
+    for first, second in pairs:
+        is_pair[words.index(first), words.index(second)] = True
+    place = 1 + np.flatnonzero(is_pair.max(axis=0)[code].take(form[1:]))
+    place = place[is_pair[code[form[place - 1]], code[form[place]]]]
+    for column in (tokens["text_hash"].to_numpy(), tokens["sentence"].to_numpy()):
+        place = place[column[place - 1] == column[place]]
+    return np.append(place - 1, place)
+
+
+def drop_stop_words_in_context(tokens: pa.Table, rules: Rules) -> pa.Table:
+    """Drop the terms of words that are stop words only beside their neighbours."""
+    form, forms = codes_and_values(tokens["form"])
+    dropped = np.zeros(len(form), dtype=bool)
+    for find in (_shouted, _in_stop_pairs):
+        dropped[find(tokens, form, forms, rules)] = True
+    return _without_terms(tokens, dropped) if dropped.any() else tokens
 
 
 def strip_sign_offs(texts: pa.Array) -> pa.Array:

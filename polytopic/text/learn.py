@@ -59,13 +59,14 @@ def _learn_phrases(
 
 
 def _count_keys(
-    shards: Shards[tuple[pa.Table, Units]], key_of_unit: np.ndarray, n_keys: int
+    shards: Shards[tuple[pa.Table, Units]], key_of_unit: np.ndarray, n_keys: int, rules: Rules
 ) -> tuple[np.ndarray, pa.Table]:
     """Return how many texts hold each key, and the votes for its spellings."""
     texts = np.zeros(n_keys, dtype=np.int64)
 
     def count(shard: tuple[pa.Table, Units]) -> tuple[np.ndarray, pa.Table]:
-        return texts_per_item(shard[1].text, key_of_unit[shard[1].unit], n_keys), count_spellings(*shard, key_of_unit)
+        votes = count_spellings(*shard, key_of_unit, rules.oblique)
+        return texts_per_item(shard[1].text, key_of_unit[shard[1].unit], n_keys), votes
 
     def tally(counted: tuple[np.ndarray, pa.Table]) -> pa.Table:
         np.add(texts, counted[0], out=texts)
@@ -95,7 +96,7 @@ def learn_vocabulary(
 
     # Phrases of the same words are one term, whichever connectors or rounds joined them.
     key_of_unit, keys = codes_and_values(rows["key"])
-    texts, votes = _count_keys(tokens.beside(units), key_of_unit, len(keys))
+    texts, votes = _count_keys(tokens.beside(units), key_of_unit, len(keys), rules)
     is_term = (texts >= min_texts) & (texts <= settings.max_share * n_texts) | _is_in(keys, wanted) & (texts > 0)
     is_term[key_of_unit[~is_noun]] = False
     kept = np.flatnonzero(is_term)

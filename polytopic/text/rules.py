@@ -27,6 +27,8 @@ class Rules:
     spellings: list[list[str]] = field(default_factory=list)
     reductions: list[str] = field(default_factory=list)
     never_terms: list[str] = field(default_factory=list)
+    stop_pairs: str = ""
+    oblique: str | None = None
     as_written: str = ""
     adjectives_follow: bool = False
     shortest_stem: int = 3

@@ -9,12 +9,12 @@ from polytopic.text.normalise import clean
 from polytopic.text.phrases import Units
 from polytopic.text.words import NAME, NOUN
 
-# A capital that opens a sentence says little about how a word is written, and a verb that is spelled like
-# the noun says little about the noun, so they have less of a vote.
+# A capital that opens a sentence says little about how a word is written, a verb says little about the noun
+# that it spells, and an oblique case looks wrong in a list. So they have less of a vote.
 _FULL_VOTE, _SMALL_VOTE = 4, 1
 
 
-def count_spellings(tokens: pa.Table, units: Units, term_of_unit: np.ndarray) -> pa.Table:
+def count_spellings(tokens: pa.Table, units: Units, term_of_unit: np.ndarray, oblique: str | None) -> pa.Table:
     """Return the votes for each spelling of each term."""
     form, forms = codes_and_values(tokens["form"])
     spelling = form[units.first_token].astype(np.int64)
@@ -29,6 +29,9 @@ def count_spellings(tokens: pa.Table, units: Units, term_of_unit: np.ndarray) ->
     spelling[phrase] = len(forms) + written_as
 
     votes = np.where(capital & opens | (units.kind != NOUN) & (units.kind != NAME), _SMALL_VOTE, _FULL_VOTE)
+    if oblique:
+        is_oblique = np.asarray(pc.match_substring_regex(pa.concat_arrays([forms, phrases]), oblique))
+        votes[is_oblique[spelling]] = _SMALL_VOTE
     uses = pa.table({"term": term_of_unit[units.unit], "spelling": spelling, "votes": votes})
     summed = uses.group_by(["term", "spelling"], use_threads=False).aggregate([("votes", "sum")])
     spellings = pa.concat_arrays([forms, phrases]).take(summed["spelling"])
