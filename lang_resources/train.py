@@ -3,10 +3,13 @@
     python -m polytopic.lang_resources.train TREEBANKS [LANG ...]
 
 TREEBANKS holds LANG/NAME-train.conllu.gz and LANG/NAME-dev.conllu.gz. Test files are never read.
+docs/taggers.md explains the method.
 """
 
 import argparse
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +17,34 @@ import pyarrow as pa
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
+from polytopic.arrays import codes_and_values
 from polytopic.languages import RESOURCES, supported_languages
 from polytopic.text.normalise import fold
 from polytopic.text.rules import Rules, rules_for
-from polytopic.text.tagger import N_SLOTS, OFFSETS, UPOS, Tagger, padded_words, word_features
+from polytopic.text.tagger import N_SLOTS, N_TAGS, OFFSETS, Lexicon, Tagger, case_says_little, padded_words
 from polytopic.text.tokenise import Tokens, tokenise
 
-from .treebanks import Sentence, read_treebank, tags_of_tokens
+from .lexicon import lexicon_of, listed_words
+from .treebanks import Sentence, read_treebank, tags_of_tokens, title_case
 
 # Non-commercial, academic-only and LGPL-LR treebanks would restrict the weights' users.
 EXCLUDED = ("-nc-", "-acad-", "sequoia-")
-REGULARISATION = 0.05
+REGULARISATION = 0.06
+N_PARTS = 5
+# How freely each feature's weights may grow in each slot. Columns: the word, its last 1 to 5 letters, its
+# first 3, shape, class, usual tag with shape, possible tags with shape, usual tag with last 2 letters.
+SCALES = np.array(
+    [
+        [1.0, 0.7, 0.7, 0.7, 0.7, 0.7, 0.5, 1.0, 0.7, 0.7, 0.7, 0.5],
+        [1.0, 0.5, 0.5, 0.5, 0.0, 0.0, 0.0, 0.6, 0.5, 0.6, 0.4, 0.4],
+        [1.0, 0.5, 0.5, 0.5, 0.0, 0.0, 0.0, 0.6, 0.5, 0.6, 0.4, 0.4],
+        [0.4, 0.2, 0.2, 0.0, 0.0, 0.0, 0.0, 0.3, 0.2, 0.3, 0.0, 0.0],
+        [0.4, 0.2, 0.2, 0.0, 0.0, 0.0, 0.0, 0.3, 0.2, 0.3, 0.0, 0.0],
+        [0.3, 0.3, 0.3, 0.3, 0.0, 0.0, 0.0, 0.5, 0.3, 0.5, 0.3, 0.0],
+    ]
+)
 # Users' texts also come in capitals, in title case and in lower case: every nth sentence is seen so too.
-RECASED: list[tuple[Callable[[str], str], int]] = [(str.lower, 8), (str.upper, 20), (str.title, 40)]
+RECASED: list[tuple[Callable[[str], str], int]] = [(str.lower, 5), (str.upper, 13), (title_case, 14)]
 
 
 def training_files(folder: Path) -> list[Path]:
@@ -35,12 +53,8 @@ def training_files(folder: Path) -> list[Path]:
 
 
 def with_recased(sentences: list[Sentence]) -> list[Sentence]:
-    return sentences + [
-        Sentence(" ".join(words), words, sentence.tags)
-        for recase, every in RECASED
-        for sentence in sentences[::every]
-        if (words := [recase(word) for word in sentence.words]) != sentence.words
-    ]
+    pairs = [(sentence, sentence.recased(change)) for change, every in RECASED for sentence in sentences[::every]]
+    return sentences + [new for old, new in pairs if new != old]
 
 
 def tagged_tokens(sentences: Sequence[Sentence], rules: Rules) -> tuple[Tokens, np.ndarray]:
@@ -52,26 +66,53 @@ def tagged_tokens(sentences: Sequence[Sentence], rules: Rules) -> tuple[Tokens, 
     return tokens, np.concatenate(tags).astype(int)
 
 
-def train(sentences: list[Sentence], rules: Rules) -> Tagger:
-    tokens, tags = tagged_tokens(with_recased(sentences), rules)
-    hashes = word_features(tokens.forms, fold(tokens.forms.to_pylist(), rules))
-    features, columns = np.unique(hashes.T, return_inverse=True)
-    by_word = sparse.csr_matrix((np.ones(columns.size), columns.ravel(), np.arange(0, columns.size + 1, len(hashes))))
-    padded, place = padded_words(tokens)
-    slots = [by_word[padded[place + offset]] for offset in OFFSETS]
-    slots.append(slots[0].multiply(tokens.starts_sentence[:, None]))
-    # The word itself says more than its neighbours, so its weights are held back less.
-    scales = np.array([1.0, 0.6, 0.6, 0.3, 0.3, 0.5])
-    examples = sparse.hstack([slot * scale for slot, scale in zip(slots, scales, strict=True)], format="csr")
-    examples.eliminate_zeros()
+def lexicon_from(sentences: list[Sentence], rules: Rules) -> Lexicon:
+    listed = listed_words(RESOURCES / rules.lang / "lexicon.toml", {lemma for s in sentences for lemma in s.lemmas})
+    uses = Counter(entry for s in sentences for entry in zip(s.words, s.tags, strict=True) if entry[1] < N_TAGS)
+    entries = [*uses, *listed]
+    folded, tags = fold([word for word, _ in entries], rules), np.array([tag for _, tag in entries], dtype=int)
+    return lexicon_of(folded, tags, np.array([*uses.values()] + [0] * len(listed)))
 
-    model = LinearSVC(C=REGULARISATION, fit_intercept=False, multi_class="crammer_singer", random_state=0, tol=0.05)
-    model.fit(examples[tags >= 0], tags[tags >= 0])
-    weights = np.zeros((len(features), N_SLOTS, len(UPOS)))
-    weights[:, :, model.classes_] = model.coef_.reshape(-1, N_SLOTS, len(features)).T * scales[:, None]
-    rounded = np.rint(weights * 127 / np.abs(weights).max()).astype(np.int8)
+
+def windows(sentences: list[Sentence], lexicon: Lexicon, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+    """Return the tagged tokens' features (tokens x slots x features, 0 in an empty slot) and their tags."""
+    tokens, tags = tagged_tokens(sentences, rules)
+    by_word = lexicon.features(tokens.forms, fold(tokens.forms.to_pylist(), rules)).T
+    padded, place = padded_words(tokens)
+    hashes = by_word[padded[place[:, None] + [*OFFSETS, 0]]]
+    hashes[~case_says_little(tokens), -1] = 0
+    known = (tags >= 0) & (tags < N_TAGS)
+    return hashes[known], tags[known]
+
+
+def fit(hashes: np.ndarray, tags: np.ndarray, lexicon: Lexicon) -> Tagger:
+    present = (hashes > 0) & (SCALES > 0)
+    row, features = codes_and_values(pa.array(hashes[present]))
+    slot = np.broadcast_to(np.arange(N_SLOTS, dtype=np.int32)[:, None], hashes.shape)[present]
+    values = np.broadcast_to(SCALES, hashes.shape)[present]
+    column, cells = codes_and_values(pa.array(row * N_SLOTS + slot))
+    examples = sparse.csr_matrix((values, column, np.append(0, np.cumsum(present.sum(axis=(1, 2))))))
+    scales = np.zeros(len(cells))
+    scales[column] = values
+
+    model = LinearSVC(C=REGULARISATION, fit_intercept=False, multi_class="crammer_singer", random_state=0, tol=0.1)
+    model.fit(examples, tags)
+    weights = np.zeros((len(features) * N_SLOTS, N_TAGS))
+    weights[np.ix_(cells.to_numpy(), model.classes_)] = (model.coef_ * scales).T
+    rounded = np.rint(weights * 127 / np.abs(weights).max()).astype(np.int8).reshape(-1, N_SLOTS, N_TAGS)
     used = np.abs(rounded).max(axis=(1, 2)) > 1
-    return Tagger(features[used], np.concatenate([rounded[used], np.zeros_like(rounded[:1])]))
+    return Tagger(lexicon, features.to_numpy()[used], np.concatenate([rounded[used], np.zeros_like(rounded[:1])]))
+
+
+def train(sentences: list[Sentence], rules: Rules) -> Tagger:
+    # Each part sees the lexicon of the other parts, so that training meets unknown words as tagging will.
+    bounds = np.linspace(0, len(sentences), min(N_PARTS, len(sentences)) + 1, dtype=int)
+    parts = [
+        windows(with_recased(sentences[a:b]), lexicon_from(sentences[:a] + sentences[b:], rules), rules)
+        for a, b in pairwise(bounds)
+    ]
+    hashes, tags = map(np.concatenate, zip(*parts, strict=True))
+    return fit(hashes, tags, lexicon_from(sentences, rules))
 
 
 def main() -> None:

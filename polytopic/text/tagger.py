@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import positions_in, ranges, run_numbers
+from polytopic.arrays import integers, ranges, run_numbers
 from polytopic.languages import RESOURCES
 from polytopic.text.tokenise import Tokens
 
@@ -20,27 +20,38 @@ UPOS = (
     "NOUN", "PROPN", "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ",
     "NUM", "PART", "PRON", "PUNCT", "SCONJ", "SYM", "VERB", "X",
 )  # fmt: skip
+# The tagger never answers X, on which treebanks disagree. NumPy also copies rows of 16 scores fastest.
+N_TAGS = UPOS.index("X")
 OFFSETS = (0, -1, 1, -2, 2)
-# After the offsets comes one more slot: the word itself when it opens a sentence, where a capital says little.
+# After the offsets comes one more slot: the word itself where its letter case says little.
 N_SLOTS = len(OFFSETS) + 1
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_BLOCK = 1 << 13
+_BLOCK = 1 << 12
+
+
+def _positions(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
+    return integers(pc.index_in(hashes.ravel(), pa.array(known))).reshape(hashes.shape)
+
+
+def _shortened(hashes: np.ndarray) -> np.ndarray:
+    return (((hashes ^ (hashes >> np.uint64(29))) * _MULTIPLIER) >> np.uint64(32)).astype(np.uint32)
 
 
 def _shapes(forms: pa.Array) -> np.ndarray:
     shape = np.zeros(len(forms), dtype=np.uint64)
-    tests = [pc.utf8_is_upper(forms)]
-    tests += [pc.match_substring_regex(forms, rule) for rule in (r"^\p{Lu}", r"\pN", r"\pL")]
+    initial, final = pc.utf8_slice_codeunits(forms, 0, 1), pc.utf8_slice_codeunits(forms, -1)
+    tests = [pc.utf8_is_upper(forms), pc.utf8_is_upper(initial), pc.utf8_is_alpha(initial), pc.utf8_is_digit(initial)]
+    tests += [pc.utf8_is_digit(final)]
     tests += [pc.match_substring(forms, mark) for mark in "-."]
     for test in tests:
         shape = 2 * shape + test.to_numpy(zero_copy_only=False)
     return shape
 
 
-def word_features(forms: pa.Array, folded: Sequence[str]) -> np.ndarray:
-    """Return hashed features, features x (words + 1). The last word is the padding between sentences."""
-    letters = np.frombuffer("\n".join([*folded, "", ""]).encode("utf-32-le"), np.uint32).astype(np.uint64)
+def spelling_hashes(folded: Sequence[str]) -> list[np.ndarray]:
+    """Hash each word whole, its last 1 to 5 letters and its first 3. One more word, the padding, is empty."""
+    letters = np.frombuffer("\n".join([*folded, "", ""]).encode("utf-32-le"), np.uint32)
     ends = np.flatnonzero(letters == ord("\n"))
     lengths = np.diff(ends, prepend=-1) - 1
     starts = ends - lengths
@@ -50,15 +61,34 @@ def word_features(forms: pa.Array, folded: Sequence[str]) -> np.ndarray:
     def affixes(origin: np.ndarray, step: int, longest: int) -> list[np.ndarray]:
         hashes = [np.zeros_like(whole)]
         for n in range(longest):
-            letter = np.where(n < lengths, letters.take(origin + step * n, mode="clip"), 0)
+            letter = letters.take(origin + step * n, mode="clip") * (n < lengths)
             hashes.append((hashes[-1] + letter) * _MULTIPLIER)
         return hashes[1:]
 
-    shape = np.append(_shapes(forms), np.uint64(255))
-    features = np.stack([whole, shape, *affixes(ends - 1, -1, 5), *affixes(starts, 1, 3)[1:]])
-    features += np.arange(1, len(features) + 1, dtype=np.uint64)[:, None] << np.uint64(40)
-    features ^= features >> np.uint64(29)
-    return ((features * _MULTIPLIER) >> np.uint64(32)).astype(np.uint32)
+    return [whole, *affixes(ends - 1, -1, 5), affixes(starts, 1, 3)[-1]]
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Hashed words and their classes. A class has a bit for each possible tag and, above those, the usual tag."""
+
+    words: np.ndarray
+    classes: np.ndarray
+
+    @classmethod
+    def of(cls, folded: Sequence[str], classes: np.ndarray) -> "Lexicon":
+        words, first = np.unique(_shortened(spelling_hashes(folded)[0][:-1]), return_index=True)
+        return cls(words, classes[first].astype(np.uint32))
+
+    def features(self, forms: pa.Array, folded: Sequence[str]) -> np.ndarray:
+        """Return hashed features, features x (words + 1). The last word is the padding between sentences."""
+        spelling = spelling_hashes(folded)
+        word_class = np.append(self.classes, np.uint64(0))[_positions(_shortened(spelling[0]), self.words)]
+        possible, usual = word_class & np.uint64(2**N_TAGS - 1), word_class >> np.uint64(N_TAGS)
+        shape = np.append(_shapes(forms), np.uint64(255)) << np.uint64(32)
+        features = np.stack([*spelling, shape, word_class, usual + shape, possible + shape, usual + spelling[2]])
+        features += np.arange(1, len(features) + 1, dtype=np.uint64)[:, None] << np.uint64(40)
+        return _shortened(features)
 
 
 def padded_words(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
@@ -69,37 +99,52 @@ def padded_words(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     return padded, place
 
 
+def case_says_little(tokens: Tokens) -> np.ndarray:
+    """Mark each sentence's first token, and all of a sentence in lower case, in capitals or in title case."""
+    initial = pc.utf8_slice_codeunits(tokens.forms, 0, 1)
+    # Title case leaves short words in lower case.
+    tests = pc.utf8_is_upper(initial), pc.and_(pc.utf8_is_lower(initial), pc.greater(pc.utf8_length(tokens.forms), 3))
+    upper, lower = (test.to_numpy(zero_copy_only=False).view(np.uint8) for test in tests)
+    first = np.flatnonzero(tokens.starts_sentence)
+    cases = np.bitwise_or.reduceat((upper + 2 * lower).take(tokens.form), first)
+    return tokens.starts_sentence | np.repeat((cases == 1) | (cases == 2), np.diff(first, append=len(tokens.form)))
+
+
 @dataclass(frozen=True)
 class Tagger:
-    """`weights` is features x slots x tags. `features` holds the sorted hashes of its rows but the last, all 0."""
+    """`weights` is features x slots x tags. `features` holds the hashes of its rows but the last, all 0."""
 
+    lexicon: Lexicon
     features: np.ndarray
     weights: np.ndarray
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, features=self.features, weights=self.weights)
+        np.savez_compressed(path, **vars(self.lexicon), features=self.features, weights=self.weights)
 
     def tag(self, tokens: Tokens, folded: Sequence[str]) -> np.ndarray:
         """Return each token's position in `UPOS`."""
-        summed = np.zeros((len(folded) + 1, N_SLOTS, len(UPOS)), dtype=np.int16)
-        for feature in word_features(tokens.forms, folded):
-            summed += self.weights.take(positions_in(feature, self.features), axis=0)
-        *in_context, opening = np.ascontiguousarray(summed.swapaxes(0, 1))
+        summed = np.zeros((len(folded) + 1, N_SLOTS, N_TAGS), dtype=np.int16)
+        for rows in _positions(self.lexicon.features(tokens.forms, folded), self.features):
+            summed += self.weights.take(rows, axis=0)
+        *in_context, caseless = np.ascontiguousarray(summed.swapaxes(0, 1))
 
+        # Scoring the paddings too lets a block's neighbours be plain slices.
         padded, place = padded_words(tokens)
-        tags = np.empty(len(place), dtype=np.int8)
-        for start in range(0, len(place), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            scores = np.zeros((len(place[block]), len(UPOS)), dtype=np.int16)
+        is_caseless = np.zeros(len(padded), dtype=bool)
+        is_caseless[place[case_says_little(tokens)]] = True
+        tags = np.empty(len(padded), dtype=np.int8)
+        for start in range(2, len(padded) - 2, _BLOCK):
+            end = min(start + _BLOCK, len(padded) - 2)
+            scores = np.zeros((end - start, N_TAGS), dtype=np.int16)
             for table, offset in zip(in_context, OFFSETS, strict=True):
-                scores += table.take(padded[place[block] + offset], axis=0)
-            first = np.flatnonzero(tokens.starts_sentence[block])
-            scores[first] += opening[tokens.form[block][first]]
-            tags[block] = scores.argmax(axis=1)
-        return tags
+                scores += table.take(padded[start + offset : end + offset], axis=0)
+            rows = np.flatnonzero(is_caseless[start:end])
+            scores[rows] = scores.take(rows, axis=0) + caseless.take(padded[start + rows], axis=0)
+            tags[start:end] = scores.argmax(axis=1)
+        return tags.take(place)
 
 
 @cache
 def tagger_for(lang: str) -> Tagger:
     with np.load(RESOURCES / lang / "tagger.npz") as stored:
-        return Tagger(stored["features"], stored["weights"])
+        return Tagger(Lexicon(stored["words"], stored["classes"]), stored["features"], stored["weights"])
