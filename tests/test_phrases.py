@@ -1,5 +1,6 @@
 import random
 import re
+import unicodedata
 
 import numpy as np
 import pytest
@@ -147,3 +148,18 @@ def test_a_hyphen_makes_no_second_term():
     assert learn(texts, max_share=1).terms.select(["spelling", "n_texts"]).to_pylist() == [
         {"spelling": "e-mail", "n_texts": 10}
     ]
+
+
+@pytest.mark.parametrize(
+    ("lang", "words"),
+    [
+        ("fr", "forêt hôpital garçon"),
+        ("de", "Brücke Gemüse Straße"),
+        ("it", "università caffè"),
+        ("es", "montaña educación"),
+        ("hi", "किसान बिजली विद्यालय स्वास्थ्य डॉक्टर"),
+    ],
+)
+def test_words_are_shown_as_written_and_composed(lang, words):
+    texts = [f"{n}, {unicodedata.normalize('NFD', word)}" for word in words.split() for n in range(3)]
+    assert sorted(learn(texts, lang).terms["spelling"].to_pylist()) == sorted(words.split())
