@@ -53,12 +53,19 @@ def _parser() -> argparse.ArgumentParser:
         help="what finds the words: builtin (the default), spacy, stanza or udpipe; repeat it for each language",
     )
     saved.add_argument("--topics", type=int, metavar="N", help="how many topics (default: the documents decide)")
+    saved.add_argument("--depth", type=int, metavar="N", help="levels of topics; 1 has no sub-topics (default: 2)")
+    saved.add_argument("--preset", metavar="NAME", help="other defaults: paper is Community Topic as published")
     saved.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     for role in ("text", "id", "lang", "date", "label"):
         saved.add_argument(f"--{role}-column", metavar="NAME", help=f"the column to use as {role!r}")
     saved.add_argument("--table", "--sheet", metavar="NAME", help="the table of a DuckDB file, or a workbook's sheet")
     saved.add_argument("--date-order", metavar="ORDER", help="day-first or month-first, for dates like 04/09/2025")
     saved.add_argument("--carry", action="append", metavar="NAME", help="a column to keep in the warehouse; repeatable")
+
+    explore = command("explore", "Move through a project's topics in the terminal.")
+    explore.add_argument("words", nargs="*", default=[], metavar="COMMAND", help="one command to run, such as: show 3")
+    explore.add_argument("--corpus", metavar="NAME", help="needed if the project has several")
+    explore.add_argument("--lang", help="(default: the language with most documents)")
 
     ui = command("ui", "Open the Dagster UI and daemon on a project, on 127.0.0.1.")
     ui.add_argument("--port", type=int, default=3000, help="(default: 3000)")

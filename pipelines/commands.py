@@ -9,11 +9,10 @@ from polytopic.corpus.sources import corpus_name, source_files
 from polytopic.errors import InputError
 from polytopic.settings.engines import from_options
 from polytopic.store.project import Project
+from polytopic.store.published import Published
 
 from .demo import write_demo
-from .instance import serve_ui
-from .runner import materialise
-from .summary import describe
+from .explore import Explorer
 
 
 def _project(out: Path) -> Project:
@@ -50,6 +49,10 @@ def run(
     new_paths: Literal["add", "replace"] | None = None,
     **options: Any,
 ) -> None:
+    # Dagster takes a second to import, which `explore` need not wait for.
+    from .runner import materialise
+    from .summary import describe
+
     if "engine" in options:
         options["engine"] = from_options(options["engine"])
     # Once before the lock, so that a mistake makes no folder, and again under it, on the settings as they then are.
@@ -70,5 +73,15 @@ def demo(out: Path) -> None:
     run(out, [write_demo(_project(out).folder)], "demo")
 
 
+def explore(out: Path, words: Sequence[str], corpus: str | None = None, lang: str | None = None) -> None:
+    explorer = Explorer(Published(_project(out), corpus, lang))
+    if words:
+        explorer.run(" ".join(words))
+    else:
+        explorer.converse()
+
+
 def ui(out: Path, port: int) -> None:
+    from .instance import serve_ui
+
     serve_ui(_project(out), port)

@@ -8,14 +8,16 @@ if TYPE_CHECKING:
     from polytopic.model import TopicModel, load
     from polytopic.settings import CommunitySettings, TextSettings
     from polytopic.text.analysis import analyse, terms
+    from polytopic.topics.navigation import Topic
 
-__all__ = ["CommunitySettings", "InputError", "TextSettings", "TopicModel", "analyse", "load", "terms"]
+__all__ = ["CommunitySettings", "InputError", "TextSettings", "Topic", "TopicModel", "analyse", "load", "terms"]
 
 # Imported on first use, so that `polytopic --help` loads neither NumPy nor Arrow.
 _HOMES = {
     "CommunitySettings": "settings",
     "InputError": "errors",
     "TextSettings": "settings",
+    "Topic": "topics.navigation",
     "TopicModel": "model",
     "analyse": "text.analysis",
     "load": "model",

@@ -1,10 +1,14 @@
 """Small operations on NumPy and Arrow arrays that several stages share."""
 
+import threading
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from threadpoolctl import ThreadpoolController
+
+_BLAS, _BLAS_LOCK = ThreadpoolController(), threading.Lock()
 
 
 def run_starts(*columns: np.ndarray) -> np.ndarray:
@@ -66,3 +70,23 @@ def add_up(tables: Iterable[pa.Table], keys: Sequence[str]) -> pa.Table:
         if sum(map(len, parts[1:])) > max(len(parts[0]), 1_000_000):
             parts = [merged()]
     return merged()
+
+
+def places_in_runs(starts: np.ndarray) -> np.ndarray:
+    """Return each row's position within its run, from 0."""
+    return np.arange(len(starts)) - np.flatnonzero(starts)[run_numbers(starts)]
+
+
+def renumbered(groups: np.ndarray) -> np.ndarray:
+    """Close the gaps in group numbers, keeping their order. -1 stays."""
+    used = np.bincount(groups + 1, minlength=1)[1:] > 0
+    return np.append(np.cumsum(used) - 1, -1)[groups]
+
+
+def column_products(matrix: np.ndarray) -> np.ndarray:
+    """Return the dot product of each pair of columns.
+
+    On one BLAS thread: more would spin on while our own threads work, and might round differently.
+    """
+    with _BLAS_LOCK, _BLAS.limit(limits=1, user_api="blas"):
+        return (matrix.T @ matrix).astype(float)

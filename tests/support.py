@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from itertools import combinations
+import random
+from itertools import combinations, product
 
 import duckdb
 import pyarrow as pa
@@ -83,3 +84,17 @@ def stored_files(project):
     """The contents of all that a project stores, less Dagster's history."""
     paths = (path for path in project.rglob("*") if path.is_file())
     return {path: path.read_bytes() for path in paths if not path.relative_to(project).parts[0].startswith(".")}
+
+
+def invented_words(count):
+    """Nouns of no language, which no rule merges or drops."""
+    words = ["".join(letters) + "ak" for letters in product("bdfgklmprt", "aiou", "lmnrv", "aiou", "bdgt")]
+    return random.Random(0).sample(words, count)
+
+
+def invented_themes(n_themes, texts_each):
+    """Texts of six words of one theme and two that all themes share. Returns them and their themes."""
+    words, chance = invented_words(12 * n_themes + 20), random.Random(0)
+    themes = [theme for theme in range(n_themes) for _ in range(texts_each)]
+    texts = [chance.sample(words[12 * t : 12 * t + 12], 6) + chance.sample(words[-20:], 2) for t in themes]
+    return [" ".join(chance.sample(text, 8)) for text in texts], themes

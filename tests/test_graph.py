@@ -3,16 +3,22 @@ import random
 from collections import Counter
 from itertools import combinations
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
+from polytopic import CommunitySettings
 from polytopic.graph import cooccurrence
+from polytopic.graph.centrality import centrality
+from polytopic.graph.communities import TermGraph
 from polytopic.shards import Shards
 
 
-def graph_of(sentences, n_terms):
+def graph_of(sentences, n_terms, **options):
     rows = [{"text_hash": n // 3, "sentence": n % 3, "term_id": t} for n, terms in enumerate(sentences) for t in terms]
-    edges = cooccurrence.build_graph(Shards.of([pa.Table.from_pylist(rows)]), n_terms)
+    options = CommunitySettings(**{"weights": "npmi", "edges_per_term": 0} | options)
+    terms = pa.table({"in_graph": [True] * n_terms})
+    edges = cooccurrence.build_graph(Shards.of([pa.Table.from_pylist(rows)]), terms, options)
     return {(edge["term_id"], edge["other_term_id"]): edge["weight"] for edge in edges.to_pylist()}
 
 
@@ -37,10 +43,57 @@ def test_edges_are_the_pairs_with_positive_npmi(seed):
     assert graph_of(random_sentences(seed), 30) == pytest.approx(by_definition(random_sentences(seed)))
 
 
-def test_each_term_keeps_its_strongest_edges(monkeypatch):
-    monkeypatch.setattr(cooccurrence, "EDGES_PER_TERM", 2)
-    kept, everything = graph_of(random_sentences(0), 30), by_definition(random_sentences(0))
+def test_each_term_keeps_its_strongest_edges():
+    kept, everything = graph_of(random_sentences(0), 30, edges_per_term=2), by_definition(random_sentences(0))
     assert len(kept) <= 2 * 30 < len(everything)
     for term in range(30):
         best, best_kept = (sorted(w for pair, w in edges.items() if term in pair)[-2:] for edges in (everything, kept))
         assert best_kept == pytest.approx(best)
+
+
+@pytest.mark.parametrize("width", [2, 5, 30])
+def test_sliding_windows_cross_sentences_but_not_texts(width):
+    sentences = random_sentences(1)
+    texts = [[term for terms in sentences[n : n + 3] for term in terms] for n in range(0, len(sentences), 3)]
+    windows = [text[start : start + width] for text in texts for start in range(max(1, len(text) - width + 1))]
+    assert graph_of(sentences, 30, window=width) == pytest.approx(by_definition(windows))
+
+
+def test_weights_and_thresholds():
+    sentences = random_sentences(2)
+    counts = Counter(pair for terms in sentences for pair in combinations(sorted(set(terms)), 2))
+    strong = {pair: score for pair, score in by_definition(sentences).items() if score > 0.1}
+    assert graph_of(sentences, 30, weights="count", threshold=2) == {pair: n for pair, n in counts.items() if n > 2}
+    assert graph_of(sentences, 30, threshold=0.1) == pytest.approx(strong)
+    products = {pair: score * counts[pair] for pair, score in strong.items()}
+    assert graph_of(sentences, 30, weights="count_npmi", threshold=0.1) == pytest.approx(products)
+
+
+def edge_table(weights):
+    return pa.Table.from_pylist([{"term_id": a, "other_term_id": b, "weight": w} for (a, b), w in weights.items()])
+
+
+@pytest.mark.parametrize(
+    ("measure", "of_first_term"),
+    [
+        ("degree", 3),
+        ("weighted_degree", 10),
+        ("internal_degree", 2),
+        ("internal_weighted_degree", 3),
+        ("embeddedness", 2 / 3),
+        ("weighted_embeddedness", 0.3),
+    ],
+)
+def test_the_six_rankings(measure, of_first_term):
+    edges = edge_table({(0, 1): 1.0, (0, 2): 2.0, (0, 3): 7.0, (1, 2): 5.0})
+    members = np.array([[1, 0], [1, 0], [1, 0], [0, 1]], dtype=bool)
+    assert centrality(edges, members, measure)[0].tolist() == pytest.approx([of_first_term, 0])
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_personas_let_two_communities_share_a_term(overlap):
+    money, river, bank = [0, 1, 2, 3], [5, 6, 7, 8], 4
+    edges = edge_table({pair: 1.0 for words in (money, river) for pair in combinations(sorted([*words, bank]), 2)})
+    members = TermGraph(edges, 9, CommunitySettings(overlap=overlap), 0).communities(1, 0).toarray()
+    assert members.shape == (9, 2)
+    assert members.sum(axis=1).tolist() == [1] * 4 + [1 + overlap] + [1] * 4

@@ -93,11 +93,11 @@ def test_options_are_saved_and_the_users_comments_stay(tmp_path, command):
     source = write_rows(tmp_path / "p.csv", [{"body": text} for text in texts_of(planted())])
     out = tmp_path / "out"
     assert command("run", source, "--out", out, "--lang", "en", "--text-column", "body", "--topics", 2)[0] == 0
-    assert query(out, "SELECT count(*) FROM topics") == [(2,)]
+    assert query(out, "SELECT count(*) FROM topics WHERE level = 1") == [(2,)]
     settings = out / "polytopic.toml"
     settings.write_text("# mine\n" + settings.read_text())
     assert command("run", "--out", out, "--topics", 3)[0] == 0
-    assert query(out, "SELECT count(*) FROM topics") == [(3,)]
+    assert query(out, "SELECT count(*) FROM topics WHERE level = 1") == [(3,)]
     assert settings.read_text().startswith("# mine\n")
 
 

@@ -1,54 +1,70 @@
-"""The graph of terms that share sentences more often than chance."""
+"""The graph of terms that occur together."""
+
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from polytopic.arrays import run_numbers, run_starts
+from polytopic.arrays import places_in_runs, ranges, run_numbers, run_starts
 from polytopic.association import npmi
+from polytopic.settings import CommunitySettings
 from polytopic.shards import Shards
 from polytopic.text.matrices import count_matrix, presence
 
 # Pairs grow with the square of a sentence's length, so text without punctuation is cut into pieces.
 MOST_TERMS_IN_SENTENCE = 40
-# Each term keeps its strongest edges. The rest are mostly chance meetings, which cost time and find nothing.
-EDGES_PER_TERM = 50
 
 
-def _count_pairs(uses: pa.Table, n_terms: int) -> tuple[int, sparse.csr_array]:
-    """Return the number of sentences, and how many hold each pair of terms. The diagonal counts single terms."""
-    starts = run_starts(uses["text_hash"].to_numpy(), uses["sentence"].to_numpy())
-    place_in_sentence = np.arange(len(starts)) - np.flatnonzero(starts)[run_numbers(starts)]
-    sentence = run_numbers(place_in_sentence % MOST_TERMS_IN_SENTENCE == 0)
-    holds = presence(count_matrix(sentence, uses["term_id"].to_numpy(), n_terms))
+def _sentences(uses: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    place = places_in_runs(run_starts(uses["text_hash"].to_numpy(), uses["sentence"].to_numpy()))
+    return run_numbers(place % MOST_TERMS_IN_SENTENCE == 0), uses["term_id"].to_numpy()
+
+
+def _sliding_windows(uses: pa.Table, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """A text that is shorter than the window is one window."""
+    first = np.flatnonzero(run_starts(uses["text_hash"].to_numpy()))
+    lengths = np.diff(first, append=len(uses))
+    per_text = np.maximum(lengths - width + 1, 1)
+    widths = np.repeat(np.minimum(lengths, width), per_text)
+    places = ranges(ranges(first, per_text), widths)
+    return np.repeat(np.arange(len(widths)), widths), uses["term_id"].to_numpy()[places]
+
+
+def _count_pairs(uses: pa.Table, in_graph: np.ndarray, window: int | str) -> tuple[int, sparse.csr_array]:
+    """Return the number of windows, and how many hold each pair of terms. The diagonal counts single terms."""
+    uses = uses.filter(in_graph[uses["term_id"].to_numpy()])
+    windows = _sliding_windows(uses, window) if isinstance(window, int) else _sentences(uses)
+    holds = presence(count_matrix(*windows, len(in_graph)))
     return holds.shape[0], holds.T.tocsr() @ holds
 
 
-def _strongest(term: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def _strongest(term: np.ndarray, strength: np.ndarray, most: int) -> np.ndarray:
     """Return the positions of each term's strongest edges. Ties go to the earlier edge."""
-    order = np.argsort(2.0 * term - weight, kind="stable")
-    starts = run_starts(term[order])
-    return order[np.arange(len(order)) - np.flatnonzero(starts)[run_numbers(starts)] < EDGES_PER_TERM]
+    order = np.argsort(2.0 * term - strength / strength.max(initial=1), kind="stable")
+    return order[places_in_runs(run_starts(term[order])) < most]
 
 
-def build_graph(uses: Shards[pa.Table], n_terms: int) -> pa.Table:
-    """Return the edges: term_id, other_term_id (the higher), n_sentences and weight (NPMI, above 0)."""
-    n_sentences, counts = 0, sparse.csr_array((n_terms, n_terms), dtype=np.int32)
-    for shard_sentences, shard_counts in uses.map(lambda shard: _count_pairs(shard, n_terms)):
-        n_sentences += shard_sentences
+def build_graph(uses: Shards[pa.Table], terms: pa.Table, options: CommunitySettings) -> pa.Table:
+    """Return the edges: term_id, other_term_id (the higher), n_windows and weight."""
+    n_terms, n_windows = len(terms), 0
+    counts = sparse.csr_array((n_terms, n_terms), dtype=np.int32)
+    count = partial(_count_pairs, in_graph=terms["in_graph"].to_numpy(), window=options.window)
+    for shard_windows, shard_counts in uses.map(count):
+        n_windows += shard_windows
         counts += shard_counts
     alone = counts.diagonal()
-    pairs = counts.tocsc().tocsr().tocoo()
-    weight = npmi(pairs.data, alone[pairs.row], alone[pairs.col], n_sentences)
-    edge = np.flatnonzero((weight > 0) & (pairs.row != pairs.col))
-    edge = edge[_strongest(pairs.row[edge], weight[edge])]
+    # The matrix is symmetric, so this only sorts each row, in linear time.
+    pairs = counts.T.tocsr().tocoo()
+    strength = pairs.data
+    if options.weights != "count":
+        strength = npmi(pairs.data, alone[pairs.row], alone[pairs.col], n_windows)
+    edge = np.flatnonzero((strength > options.threshold) & (pairs.row != pairs.col))
+    if options.edges_per_term:
+        edge = edge[_strongest(pairs.row[edge], strength[edge], options.edges_per_term)]
+
     low, high = np.sort([pairs.row[edge], pairs.col[edge]], axis=0).astype(np.int32)
     once = np.unique(low.astype(np.int64) * n_terms + high, return_index=True)[1]
-    return pa.table(
-        {
-            "term_id": low[once],
-            "other_term_id": high[once],
-            "n_sentences": pairs.data[edge[once]],
-            "weight": weight[edge[once]],
-        }
-    )
+    together, strength = pairs.data[edge[once]], strength[edge[once]].astype(float)
+    weight = strength * together if options.weights == "count_npmi" else strength
+    return pa.table({"term_id": low[once], "other_term_id": high[once], "n_windows": together, "weight": weight})

@@ -7,67 +7,108 @@ import pyarrow as pa
 from scipy import sparse
 
 from polytopic.errors import NoTopicsError
-from polytopic.graph.communities import TermGraph
+from polytopic.graph.centrality import adjacency, centrality
+from polytopic.graph.communities import TermGraph, edges_within
 from polytopic.settings import FitSettings
 from polytopic.shards import Shards
 from polytopic.text.matrices import text_term_counts
-from polytopic.topics.result import Topics, describe_topics
-from polytopic.topics.vectors import inverse_frequency, nearest, sums_by_group, text_vectors, unit_columns
+from polytopic.topics.describe import Found, describe, largest_first
+from polytopic.topics.hierarchy import add_subtopics, add_supertopics
+from polytopic.topics.refine import refine
+from polytopic.topics.result import Topics
+from polytopic.topics.sample import Sample
+from polytopic.topics.seeds import plant_seeds
+from polytopic.topics.vectors import loadings_of, nearest, own_terms, sums_by_group, text_vectors
 
-_FINER, _MOST_STEPS = 1.4, 12
-
-
-def _gather(centroids: np.ndarray, vectors: sparse.csr_array) -> np.ndarray:
-    return sums_by_group(vectors, nearest(vectors, centroids), centroids.shape[1])
-
-
-def _sharpen(vectors: Shards[sparse.csr_array], centroids: np.ndarray, rounds: int) -> np.ndarray:
-    """Move each text to its nearest centroid and recompute, until none moves. Return the topics' summed vectors."""
-    sums = centroids
-    for _ in range(rounds):
-        previous, sums = sums, np.asarray(sum(vectors.map(partial(_gather, centroids))))
-        sums = sums[:, sums.any(axis=0)]
-        if np.array_equal(sums, previous):
-            break
-        centroids = unit_columns(sums)
-    return sums
+# Refining merges but seldom splits, so it starts from communities far smaller than topics.
+FINE_RESOLUTION = 3
+FEWEST_TEXTS_TO_SPLIT = 50
+_STEP, _MOST_STEPS = 1.5, 10
 
 
-def _merge(sums: np.ndarray, n_topics: int) -> np.ndarray:
-    """Merge the two topics whose texts lose least similarity by it, until n are left."""
-    while sums.shape[1] > n_topics:
-        products = np.einsum("ti,tj->ij", sums, sums)
-        squares = products.diagonal()
-        loss = np.add.outer(squares**0.5, squares**0.5) - np.sqrt(np.add.outer(squares, squares) + 2 * products)
-        np.fill_diagonal(loss, np.inf)
-        kept, merged = np.unravel_index(loss.argmin(), loss.shape)
-        sums[:, kept] += sums[:, merged]
-        sums = np.delete(sums, merged, axis=1)
-    return sums
+class Community:
+    """The method on one corpus and language."""
 
+    def __init__(self, sample: Sample, edges: pa.Table, settings: FitSettings) -> None:
+        self._sample, self._seeds = plant_seeds(sample, settings)
+        self._edges, self._settings, self._options = edges, settings, settings.community
 
-def fit_community(uses: Shards[pa.Table], terms: pa.Table, edges: pa.Table, lang: str, settings: FitSettings) -> Topics:
-    counts = uses.map(lambda shard: text_term_counts(shard, len(terms))[1]).kept()
-    n_texts = sum(shard.shape[0] for shard in counts)
-    weights = inverse_frequency(terms["n_texts"].to_numpy(), n_texts)
-    vectors = counts.map(lambda shard: text_vectors(shard, weights)).kept()
-    graph, options = TermGraph(edges, len(terms)), settings.community
+    def main_topics(self, uses: Shards[pa.Table]) -> Topics:
+        sample, wanted = self._sample, self._settings.topics
+        members = self._communities(self._edges, (wanted or 0) * (_STEP if self._options.refine else 1))
+        if not members.nnz:
+            raise NoTopicsError(
+                f"No co-occurring terms: in {len(sample):,} distinct texts, no three terms occur together more often "
+                "than chance. Add more or longer documents."
+            )
+        if self._options.refine:
+            loadings = self._refined(sample, members, self._seeds.pinned, wanted or 2, exactly=bool(wanted))
+            # The topics' final form comes from all the texts, not just the sample.
+            loadings = loadings_of(np.asarray(sum(uses.map(partial(self._gather, loadings)))))
+        else:
+            loadings = _equal_loadings(_merged(members.toarray(), self._edges, wanted))
+        found = self._found(sample, loadings, self._edges, self._seeds.names)
+        return describe(sample, found, min_similarity=self._settings.min_similarity)
 
-    def topics_at(resolution: float) -> np.ndarray:
-        community = graph.communities(resolution, settings.seed)
-        members = (community[:, None] == np.arange(community.max() + 1)).astype(float)
-        return _sharpen(vectors, members, options.rounds) if members.size else members
+    def with_hierarchy(self, main: Topics) -> Topics:
+        tree = add_subtopics(main, self._sample, self._split, self._settings.depth)
+        return add_supertopics(tree, self._sample, self._settings.seed)
 
-    sums = topics_at(options.resolution)
-    if not sums.size:
-        raise NoTopicsError(
-            f"No co-occurring terms: in {n_texts:,} distinct texts, no three terms share sentences more often "
-            "than chance. Add more or longer documents."
-        )
-    if settings.topics:
-        for step in range(1, _MOST_STEPS):
-            if sums.shape[1] >= settings.topics:
+    def _split(self, texts: Sample, is_own_term: np.ndarray) -> Found | None:
+        edges = edges_within(self._edges, is_own_term)
+        if len(texts) < FEWEST_TEXTS_TO_SPLIT or (members := self._communities(edges)).shape[1] < 2:
+            return None
+        if not self._options.refine:
+            return self._found(texts, _equal_loadings(members.toarray()), edges, [])
+        return self._found(texts, self._refined(texts, members, np.full(len(texts), -1), 1, exactly=False), edges, [])
+
+    def _communities(self, edges: pa.Table, at_least: float = 0) -> sparse.csc_array:
+        """Return terms x communities, raising the resolution until there are enough."""
+        options, seed = self._options, self._settings.seed
+        graph = TermGraph(edges, len(self._sample.terms), options, seed)
+        resolution = options.resolution * (FINE_RESOLUTION if options.refine else 1)
+        members = graph.communities(resolution, seed)
+        # In a small graph, a fine resolution leaves only single terms.
+        while options.refine and members.nnz < graph.n_terms / 2 and resolution > 0.5:
+            resolution /= _STEP
+            members = graph.communities(resolution, seed)
+        for _ in range(_MOST_STEPS):
+            if members.shape[1] >= at_least:
                 break
-            sums = max(sums, topics_at(options.resolution * _FINER**step), key=np.size)
-        sums = _sharpen(vectors, unit_columns(_merge(sums, settings.topics)), options.rounds)
-    return describe_topics(vectors, weights, unit_columns(sums), terms, lang)
+            resolution *= _STEP
+            members = max(members, graph.communities(resolution, seed), key=lambda found: found.shape[1])
+        return members
+
+    def _refined(
+        self, texts: Sample, members: sparse.csc_array, pinned: np.ndarray, fewest: int, exactly: bool
+    ) -> np.ndarray:
+        start = nearest(texts.vectors, members)
+        group = refine(texts.vectors, start, pinned, self._options.resolution, fewest, exactly)
+        return loadings_of(sums_by_group(texts.vectors, group, group.max() + 1))
+
+    def _gather(self, loadings: np.ndarray, uses: pa.Table) -> np.ndarray:
+        vectors = text_vectors(text_term_counts(uses, len(loadings))[1], self._sample.term_weights)
+        return sums_by_group(vectors, nearest(vectors, loadings), loadings.shape[1])
+
+    def _found(self, texts: Sample, loadings: np.ndarray, edges: pa.Table, names: list[str]) -> Found:
+        """Order the topics by size. A community is a topic even without texts, but a group of texts is not."""
+        order = largest_first(texts, loadings, keep_empty=not self._options.refine)
+        loadings, ranking = loadings[:, order], self._options.ranking
+        weights = None if ranking == "telling" else centrality(edges, own_terms(loadings), ranking)
+        return Found(loadings, weights, {row: names[was] for row, was in enumerate(order) if was < len(names)})
+
+
+def _equal_loadings(members: np.ndarray) -> np.ndarray:
+    """All members weigh the same, so a text goes to the community that holds most of its TF-IDF."""
+    return members / np.sqrt(members.sum(axis=0).max())
+
+
+def _merged(members: np.ndarray, edges: pa.Table, n_topics: int | None) -> np.ndarray:
+    """While there are too many communities, merge the smallest into the one it has the heaviest edges with."""
+    links = adjacency(edges, len(members))
+    while n_topics and members.shape[1] > n_topics:
+        smallest = members.sum(axis=0).argmin()
+        gone, members = members[:, smallest], np.delete(members, smallest, axis=1)
+        closest = (links @ gone @ members).argmax()
+        members[:, closest] = np.maximum(members[:, closest], gone)
+    return members

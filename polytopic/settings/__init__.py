@@ -1,7 +1,8 @@
 """Typed settings, as `polytopic.toml` holds them."""
 
 from polytopic.settings.base import Settings
-from polytopic.settings.fit import CommunitySettings, FitSettings
+from polytopic.settings.community import CommunitySettings
+from polytopic.settings.fit import FitSettings
 from polytopic.settings.reading import ReadSettings
 from polytopic.settings.text import TextSettings
 

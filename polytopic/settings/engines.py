@@ -50,11 +50,11 @@ def engine_for(setting: EngineSetting, lang: str, base: Path = Path()) -> Engine
     return None if name == BUILT_IN else EngineChoice(name, lang, model)
 
 
-def anchored(setting: EngineSetting) -> EngineSetting:
+def anchored(setting: EngineSetting, base: Path = Path()) -> EngineSetting:
     """Return the setting with absolute paths, so that it means the same from any folder."""
 
     def absolute(text: str) -> str:
-        name, model = _parse(text, Path())
+        name, model = _parse(text, base)
         return f"{name}:{model}" if model else name
 
     setting = _checked(setting)

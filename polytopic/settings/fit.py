@@ -1,39 +1,53 @@
-"""Settings of the graph and topics stages."""
+"""All that a fit depends on, besides the texts and their language."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
-from polytopic.errors import suggest
 from polytopic.settings.base import Settings
+from polytopic.settings.community import CommunitySettings
 from polytopic.settings.engines import BUILT_IN, EngineSetting
 from polytopic.settings.text import TextSettings
 
-MethodName = Literal["community"]
-
-
-class CommunitySettings(Settings):
-    """Options of the `community` method."""
-
-    resolution: float = Field(default=1.0, gt=0, le=100)
-    """Leiden's resolution: higher gives more and smaller topics."""
-    rounds: int = Field(default=10, ge=0)
-    """The most times that texts move to their nearest topic."""
+# Community Topic as its paper recommends it.
+_PAPER: dict[str, Any] = {
+    "engine": "spacy",
+    "text": {"merge_inflections": False, "keep_boilerplate": True},
+    "community": {"refine": False, "weights": "npmi", "edges_per_term": 0, "ranking": "internal_weighted_degree"},
+}
 
 
 class FitSettings(Settings):
-    """All that a fit depends on, besides the texts and their language."""
-
-    method: MethodName = "community"
-    topics: int | None = Field(default=None, ge=1)
+    method: Literal["community"] = "community"
+    preset: Literal["paper"] | None = None
+    """Other defaults. What is set beside a preset still holds."""
+    topics: int | None = Field(default=None, ge=1, le=2000)
     seed: int = 0
+    depth: int = Field(default=2, ge=1)
+    """The deepest level of sub-topics. 1 is the main topics alone."""
+    seed_words: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For the name of a topic that must be found, words that mark its texts."""
+    min_similarity: float = Field(default=0, ge=0, lt=1)
+    """The cosine with a topic that a text must exceed to have a share of it."""
     engine: EngineSetting = BUILT_IN
     text: TextSettings = Field(default_factory=TextSettings)
     community: CommunitySettings = Field(default_factory=CommunitySettings)
 
-    @field_validator("method", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _known(cls, method: Any) -> Any:
-        if method not in get_args(MethodName):
-            raise ValueError(f"There is no method {method!r}. {suggest(str(method), get_args(MethodName))}")
-        return method
+    def _with_preset(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or values.get("preset") != "paper":
+            return values
+        values = _PAPER | values
+        for name in ("text", "community"):
+            given = values[name].model_dump(exclude_unset=True) if isinstance(values[name], Settings) else values[name]
+            values[name] = _PAPER[name] | given if isinstance(given, dict) else given
+        return values
+
+    @model_validator(mode="after")
+    def _seeds_can_hold(self) -> "FitSettings":
+        if self.seed_words and not self.community.refine:
+            raise ValueError("seed_words work through the texts, so they need community.refine = true.")
+        if self.seed_words and self.topics and self.topics < len(self.seed_words):
+            raise ValueError(f"seed_words names {len(self.seed_words)} topics, but topics is {self.topics}. Raise it.")
+        return self

@@ -9,7 +9,8 @@ from typing import Any
 from polytopic.corpus.sources import SourceFile, source_files
 from polytopic.errors import InputError
 from polytopic.languages import RESOURCES, STOP_LISTS, supported_languages
-from polytopic.settings import ReadSettings
+from polytopic.settings import FitSettings, ReadSettings
+from polytopic.settings.community import GRAPH_SETTINGS
 from polytopic.settings.engines import EngineChoice, engine_for
 from polytopic.settings.text import TOKEN_SETTINGS
 from polytopic.store.files import FORMAT_VERSION, read_json, write_json
@@ -81,7 +82,7 @@ class Chain:
     def engine(self, lang: str) -> EngineChoice | None:
         return engine_for(self.settings.engine, lang, self.project.folder)
 
-    def _engine_identity(self, lang: str) -> object:
+    def engine_identity(self, lang: str) -> object:
         try:
             return identify(self.engine(lang))
         except InputError:
@@ -94,13 +95,13 @@ class Chain:
             "tokens": (
                 _code("text"),
                 _resources(lang),
-                self._engine_identity(lang),
+                self.engine_identity(lang),
                 self.settings.text.model_dump(include=TOKEN_SETTINGS),
             ),
             "terms": self._values("text"),
-            "graph": _code("graph"),
+            "graph": (self.settings.community.model_dump(include=GRAPH_SETTINGS), _code("graph")),
             "topics": (
-                self._values("method", "topics", "seed", "community"),
+                self._values(*FitSettings.model_fields.keys() - {"engine"}),
                 _code("topics"),
                 _code("methods"),
             ),

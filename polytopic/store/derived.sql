@@ -1,15 +1,23 @@
 UPDATE topics AS t SET n_documents = (
-    SELECT count(*) FROM document_topics AS d
-    WHERE d.corpus = t.corpus AND d.lang = t.lang AND d.model = t.model AND d.topic_id = t.topic_id AND d.rank = 1
+    SELECT count(*) FROM (
+        SELECT corpus, lang, model, topic_id FROM document_topics WHERE rank = 1
+        UNION ALL
+        SELECT corpus, lang, model, topic_id FROM document_subtopics
+    ) AS d
+    WHERE d.corpus = t.corpus AND d.lang = t.lang AND d.model = t.model AND d.topic_id = t.topic_id
 );
+
+UPDATE topics AS t SET n_documents = (
+    SELECT sum(n_documents) FROM topics AS part
+    WHERE part.corpus = t.corpus AND part.lang = t.lang AND part.model = t.model AND part.parent_id = t.topic_id
+)
+WHERE level = 0;
 
 UPDATE documents AS d SET status = 'too few to model'
 WHERE status = 'ok' AND NOT EXISTS (SELECT 1 FROM topics AS t WHERE t.corpus = d.corpus AND t.lang = d.lang);
 
-UPDATE documents AS d SET status = 'no usable word'
-WHERE status = 'ok' AND NOT EXISTS (
-    SELECT 1 FROM document_topics AS t WHERE t.corpus = d.corpus AND t.lang = d.lang AND t.doc_id = d.doc_id
-);
+UPDATE documents AS d SET status = u.status FROM unassigned AS u
+WHERE d.status = 'ok' AND u.corpus = d.corpus AND u.lang = d.lang AND u.doc_id = d.doc_id;
 
 CREATE VIEW current_topics AS
 SELECT d.*, main.model, main.topic_id, t.name, main.weight

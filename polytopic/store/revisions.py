@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from polytopic.errors import InputError
+from polytopic.settings import FitSettings
 from polytopic.store.chain import Chain
 from polytopic.store.files import read_json, write_json
 from polytopic.store.outputs import Output
@@ -19,7 +20,7 @@ def _manifest_path(project: Project, revision: int) -> Path:
 
 
 def current_manifest(project: Project) -> Manifest:
-    """Return the revision and, by corpus, its `model` and the records of its `outputs`."""
+    """Return the revision and, by corpus, its `model`, `settings`, `engines` and the records of its `outputs`."""
     paths = sorted((project.data / _MANIFESTS).glob("[0-9]*.json"))
     return read_json(paths[-1]) if paths else {"revision": 0, "corpora": {}}
 
@@ -34,6 +35,8 @@ def publish(project: Project) -> Manifest:
             if outputs and all(output.is_complete for output in outputs):
                 corpora[name] = {
                     "model": chain.settings.method,
+                    "settings": chain.settings.model_dump(mode="json", include=set(FitSettings.model_fields)),
+                    "engines": {lang: chain.engine_identity(lang) for lang in chain.languages},
                     "outputs": [output.record for output in outputs],
                 }
             elif name in previous["corpora"]:

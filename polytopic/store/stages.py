@@ -12,13 +12,16 @@ import pyarrow.compute as pc
 from polytopic.crosslingual.consistency import language_consistency
 from polytopic.errors import NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
-from polytopic.methods.community import fit_community
+from polytopic.methods.community import Community
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
 from polytopic.store.outputs import Output, Summary
 from polytopic.text.analysis import token_table
 from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
+from polytopic.topics.hierarchy import relations
+from polytopic.topics.navigation import with_documents
 from polytopic.topics.result import Topics
+from polytopic.topics.sample import draw_sample
 from polytopic.topics.scores import score_topics
 
 progress = logging.getLogger("polytopic.progress")
@@ -63,16 +66,19 @@ def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 
 def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    edges = build_graph(outputs["terms"].shards("term_uses"), outputs["terms"].summary["terms"])
+    edges = build_graph(outputs["terms"].shards("term_uses"), outputs["terms"].table("terms"), chain.settings.community)
     outputs["graph"].write("graph", edges)
     return {"edges": len(edges)}
 
 
 def _topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    terms, edges = outputs["terms"], outputs["graph"].table("graph")
-    topics = fit_community(terms.shards("term_uses"), terms.table("terms"), edges, lang, chain.settings)
+    uses = outputs["terms"].shards("term_uses").kept()
+    sample = draw_sample(uses, outputs["terms"].table("terms"), lang)
+    method = Community(sample, outputs["graph"].table("graph"), chain.settings)
+    topics = method.with_hierarchy(method.main_topics(uses))
     _write_tables(outputs["topics"], topics)
-    return {"topics": len(topics.topics)}
+    outputs["topics"].write("topic_relations", relations(topics))
+    return {"topics": len(topics.main_ids), "sub-topics": int((topics.topics["level"].to_numpy() > 1).sum())}
 
 
 def _stored_topics(outputs: Outputs) -> Topics:
@@ -80,13 +86,22 @@ def _stored_topics(outputs: Outputs) -> Topics:
 
 
 def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    by_text = pa.concat_tables(outputs["terms"].shards("term_uses").map(_stored_topics(outputs).assign))
-    documents = _modelled(chain.documents.table("documents"), lang).select(["doc_id", "text_hash"])
-    assigned = documents.join(by_text, "text_hash", join_type="inner").drop_columns("text_hash")
-    outputs["document_topics"].write(
-        "document_topics", assigned.sort_by([("doc_id", "ascending"), ("rank", "ascending")])
-    )
-    return {"assigned": pc.count_distinct(assigned["doc_id"]).as_py()}
+    topics, output = _stored_topics(outputs), outputs["document_topics"]
+    uses = outputs["terms"].shards("term_uses").kept()
+    documents = _modelled(chain.documents.table("documents"), lang).select(["doc_id", "text_hash"]).sort_by("doc_id")
+
+    def by_document(assign: Callable[[pa.Table], pa.Table], within: str) -> pa.Table:
+        rows = documents.join(pa.concat_tables(uses.map(assign)), "text_hash", join_type="inner")
+        return rows.drop_columns("text_hash").sort_by([("doc_id", "ascending"), (within, "ascending")])
+
+    output.write("document_topics", assigned := by_document(topics.assign, "rank"))
+    output.write("document_subtopics", by_document(topics.assign_subtopics, "level"))
+    output.write("typical_documents", with_documents(topics.typical_texts, documents, "doc_id"))
+    with_terms = pa.concat_arrays(list(uses.map(lambda shard: pc.unique(shard["text_hash"]))))
+    unassigned = documents.filter(~pc.field("doc_id").isin(assigned["doc_id"].combine_chunks()))
+    status = pc.if_else(pc.is_in(unassigned["text_hash"], with_terms), "no similar topic", "no usable word")
+    output.write("unassigned", pa.table({"doc_id": unassigned["doc_id"], "status": status}))
+    return {"assigned": len(documents) - len(unassigned)}
 
 
 def _with_main_topic(chain: Chain, lang: str, outputs: Outputs) -> pa.Table:

@@ -18,6 +18,18 @@ CREATE TABLE document_topics (
     corpus TEXT, lang TEXT, model TEXT, doc_id TEXT, topic_id INTEGER, rank INTEGER, weight DOUBLE
 );
 
+CREATE TABLE document_subtopics (corpus TEXT, lang TEXT, model TEXT, doc_id TEXT, level INTEGER, topic_id INTEGER);
+
+CREATE TABLE typical_documents (
+    corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, rank INTEGER, doc_id TEXT, similarity DOUBLE
+);
+
+CREATE TABLE topic_relations (
+    corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, other_topic_id INTEGER, weight DOUBLE
+);
+
+CREATE TEMPORARY TABLE unassigned (corpus TEXT, lang TEXT, doc_id TEXT, status TEXT);
+
 CREATE TABLE topic_metrics (corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, metric TEXT, value DOUBLE);
 
 CREATE TABLE language_consistency (

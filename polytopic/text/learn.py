@@ -20,6 +20,7 @@ from polytopic.text.vocabulary import Vocabulary, word_units
 from polytopic.text.words import Words, choose_words, count_words, texts_per_item, word_keys
 
 PHRASE_ROUNDS = 2
+RARER = 5
 
 
 def fewest_texts(n_texts: int) -> int:
@@ -85,7 +86,9 @@ def learn_vocabulary(
     counts = add_up(tokens.map(count_words), ["word"])
     n_texts = counts.filter(pc.field("word").is_null())["texts"][0].as_py()
     min_texts = settings.min_texts or fewest_texts(n_texts)
-    words = choose_words(counts, min_texts, list(wanted))
+    # Rarer nouns are too few to place in the graph, but they help to place their texts.
+    floor = settings.min_texts or min(min_texts, max(RARER, min_texts // RARER))
+    words = choose_words(counts, floor, list(wanted))
 
     sentences, recurring = tokens.map(Sentences.of).kept(), NO_SENTENCES
     if not settings.keep_boilerplate:
@@ -97,12 +100,12 @@ def learn_vocabulary(
     # Phrases of the same words are one term, whichever connectors or rounds joined them.
     key_of_unit, keys = codes_and_values(rows["key"])
     texts, votes = _count_keys(tokens.beside(units), key_of_unit, len(keys), rules)
-    is_term = (texts >= min_texts) & (texts <= settings.max_share * n_texts) | _is_in(keys, wanted) & (texts > 0)
+    is_term = (texts >= floor) & (texts <= settings.max_share * n_texts) | _is_in(keys, wanted) & (texts > 0)
     is_term[key_of_unit[~is_noun]] = False
     kept = np.flatnonzero(is_term)
     if not len(kept):
         raise NoTopicsError(
-            f"No terms: of {n_texts:,} distinct texts with words, no noun is in at least {min_texts} and at most "
+            f"No terms: of {n_texts:,} distinct texts with words, no noun is in at least {floor} and at most "
             f"{settings.max_share:.0%}. Add more documents, or check their language."
         )
     term_id = np.where(is_term, run_numbers(is_term), -1)
@@ -112,6 +115,7 @@ def learn_vocabulary(
         "key": keys.take(kept),
         "spelling": pa.array(spellings, pa.string()),
         "n_texts": texts[kept],
+        "in_graph": texts[kept] >= min_texts,
     }
     vocabulary = Vocabulary(
         rows.append_column("term_id", pa.array(term_id[key_of_unit])).combine_chunks(),

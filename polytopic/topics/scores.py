@@ -23,7 +23,7 @@ from polytopic.text.analysis import token_shards
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.texts import as_texts, hash_texts
 from polytopic.topics.ranking import STORED_TERMS, top_values
-from polytopic.topics.result import Topics
+from polytopic.topics.result import Topics, topic_of_each
 
 SCORED_TERMS = 10
 _WIDTHS = sorted({width for _, width in MEASURES.values()})
@@ -100,6 +100,5 @@ def score_texts(
     uses = list(token_shards(column, hashes, lang, settings, engine).map(vocabulary.encode))
     if not any(map(len, uses)):
         raise InputError(f"None of the texts holds a term that the model knows. Pass texts in its language, {lang}.")
-    main = pa.concat_tables(Shards.of(uses).map(topics.assign)).filter(pc.field("rank") == 1)
-    topic = np.append(main["topic_id"].to_numpy(), -1)[positions_in(hashes, main["text_hash"].to_numpy())]
+    topic = topic_of_each(hashes, pa.concat_tables(Shards.of(uses).map(topics.assign)), rank=1)
     return score_topics(topics, Shards.of(uses), pa.table({"label": label, "topic_id": topic}), top_n)

@@ -1,14 +1,13 @@
-"""Texts as TF-IDF vectors, and topics as their centroids."""
+"""Texts as TF-IDF vectors, and topics as loadings on the same terms."""
 
 import numpy as np
 from scipy import sparse
 
+from polytopic.arrays import column_products
+
 # Vectors are rounded to integers, whose sums do not depend on how the texts are divided into shards.
 SCALE = 1 << 16
-
-
-def inverse_frequency(n_texts_with_term: np.ndarray, n_texts: int) -> np.ndarray:
-    return np.log((n_texts + 1) / n_texts_with_term)
+TINY = 1e-30
 
 
 def text_vectors(counts: sparse.csr_array, term_weights: np.ndarray) -> sparse.csr_array:
@@ -26,11 +25,29 @@ def sums_by_group(rows: sparse.csr_array, group: np.ndarray, n_groups: int) -> n
     return sums.reshape(-1, n_groups + 1)[:, 1:]
 
 
-def unit_columns(sums: np.ndarray) -> np.ndarray:
-    return sums / np.maximum(np.linalg.norm(sums, axis=0), 1e-300)
+def loadings_of(sums: np.ndarray) -> np.ndarray:
+    """Return the root of each term's share of a topic's summed vectors.
+
+    The columns have length 1, like a centroid's, but a topic's few commonest terms do not drown its many others.
+    """
+    return np.sqrt(sums / (sums.sum(axis=0) + TINY))
 
 
-def nearest(vectors: sparse.csr_array, centroids: np.ndarray) -> np.ndarray:
-    """Return each row's most similar centroid, or -1 if it shares no term with any."""
-    similarity = vectors @ centroids
+def own_terms(loadings: np.ndarray) -> np.ndarray:
+    """Mark, for each term, the topics that it loads on most."""
+    return (loadings > 0) & (loadings == loadings.max(axis=1, keepdims=True))
+
+
+def nearest(vectors: sparse.csr_array, loadings: np.ndarray | sparse.sparray) -> np.ndarray:
+    """Return each row's most similar topic, or -1 if it shares no term with any."""
+    similarity = vectors @ loadings
+    if sparse.issparse(similarity):
+        similarity = similarity.toarray()
     return np.where(similarity.max(axis=1) > 0, similarity.argmax(axis=1), -1)
+
+
+def lifts(sums: np.ndarray) -> np.ndarray:
+    """Return how similar the texts of each pair of topics are, over what their similarity to all texts predicts."""
+    similarity = column_products(sums / SCALE)
+    to_all = similarity.sum(axis=1) + TINY
+    return similarity * to_all.sum() / np.outer(to_all, to_all)

@@ -1,0 +1,78 @@
+"""From a method's loadings to topics with ids, terms, names and typical texts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.arrays import places_in_runs, run_starts
+from polytopic.topics.ranking import rank_terms, top_values
+from polytopic.topics.result import Topics
+from polytopic.topics.sample import Sample
+from polytopic.topics.vectors import SCALE, nearest
+
+NAME_TERMS = 3
+TYPICAL_TEXTS = 10
+
+
+@dataclass(frozen=True)
+class Found:
+    """Sibling topics as a method finds them. The arrays are terms x topics."""
+
+    loadings: np.ndarray
+    ranking_weights: np.ndarray | None = None
+    """The method's own order of terms, if it has one."""
+    names: Mapping[int, str] = field(default_factory=dict)
+    """The user's names, by position."""
+
+
+def _typical_texts(sample: Sample, topic: np.ndarray, similarity: np.ndarray) -> pa.Table:
+    order = np.lexsort((-similarity, topic))
+    # Texts with the same terms are one text to a reader, whatever else tells them apart.
+    signature = (sample.vectors.sign() @ np.random.default_rng(0).integers(1 << 30, size=len(sample.terms)))[order]
+    order = order[np.sort(np.unique(signature, return_index=True)[1])]
+    rank = places_in_runs(run_starts(topic[order])).astype(np.int32) + 1
+    rows = {"topic_id": topic[order], "rank": rank, "text_hash": sample.hashes[order], "similarity": similarity[order]}
+    return pa.table(rows).filter((rank <= TYPICAL_TEXTS) & (topic[order] >= 0))
+
+
+def largest_first(sample: Sample, loadings: np.ndarray, keep_empty: bool) -> np.ndarray:
+    """Return the topics' positions by their number of texts."""
+    sizes = np.bincount(nearest(sample.vectors, loadings) + 1, minlength=loadings.shape[1] + 1)[1:]
+    return np.argsort(-sizes, kind="stable")[: None if keep_empty else np.count_nonzero(sizes)]
+
+
+def describe(
+    sample: Sample,
+    found: Found,
+    first_id: int = 0,
+    parent_id: int | None = None,
+    level: int = 1,
+    min_similarity: float = 0,
+) -> Topics:
+    """Number the topics from `first_id`. Their terms tell them from each other."""
+    loadings, n_topics = found.loadings, found.loadings.shape[1]
+    topic = nearest(sample.vectors, loadings).astype(np.int32)
+    topic_terms = rank_terms(sample, topic, n_topics, found.ranking_weights)
+    words = top_values(topic_terms, "term", NAME_TERMS)
+    topics = {
+        "topic_id": np.arange(n_topics, dtype=np.int32),
+        "parent_id": pa.repeat(pa.scalar(parent_id, pa.int32()), n_topics),
+        "level": np.full(n_topics, level, dtype=np.int32),
+        "name": [found.names.get(row) or ", ".join(words.get(row, [])) for row in range(n_topics)],
+        "min_similarity": np.full(n_topics, float(min_similarity)),
+    }
+    column, term = (axis.astype(np.int32) for axis in np.nonzero(loadings.T))
+
+    def numbered(table: pa.Table) -> pa.Table:
+        return table.set_column(0, "topic_id", pc.add(table["topic_id"], np.int32(first_id)))
+
+    return Topics(
+        numbered(pa.table(topics)),
+        numbered(topic_terms),
+        numbered(_typical_texts(sample, topic, (sample.vectors @ loadings).max(axis=1) / SCALE)),
+        numbered(pa.table({"topic_id": column, "term_id": term, "loading": loadings[term, column]})),
+        pa.table({"weight": sample.term_weights}),
+    )

@@ -1,0 +1,147 @@
+"""Moving between topics, and from texts to topics."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from polytopic.errors import InputError
+from polytopic.topics.hierarchy import relations
+from polytopic.topics.ranking import STORED_TERMS, top_values
+from polytopic.topics.result import Topics
+from polytopic.topics.vectors import SCALE
+
+# How much of a conversation's past stays with each new turn.
+MEMORY = 0.5
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One topic of a fitted model. Level 1 is the main list, 2 and up are sub-topics, and 0 super-topics."""
+
+    id: int
+    name: str
+    level: int
+    n_documents: int
+    _tree: "Tree" = field(repr=False, compare=False)
+    _parent_id: int | None = field(repr=False)
+
+    @property
+    def parent(self) -> "Topic | None":
+        return None if self._parent_id is None else self._tree.topic(self._parent_id)
+
+    @property
+    def subtopics(self) -> list["Topic"]:
+        return [self._tree.topic(child) for child in self._tree.topics.children(self.id)]
+
+    def words(self, n: int = 10) -> list[str]:
+        return self._tree.words.get(self.id, [])[:n]
+
+    def related(self, n: int = 3) -> dict["Topic", float]:
+        """Return the topics beside this one that share most of its terms, with a weight from 0 to 1."""
+        return dict([pair for pair in self._tree.neighbours(self.id) if pair[1] > 0][:n])
+
+    def unrelated(self, n: int = 3) -> dict["Topic", float]:
+        """Return those that share least."""
+        return dict(self._tree.neighbours(self.id)[::-1][:n])
+
+    def typical_documents(self, n: int = 3) -> list:
+        """Return up to ten documents, no text twice: positions in the fitted texts, or a project's document ids."""
+        return self._tree.typical_documents.get(self.id, [])[:n]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A model's topics, with the documents that it was fitted on."""
+
+    topics: Topics
+    documents: pa.Table
+    """document, text_hash and topic_id: its main topic, or -1."""
+    document_subtopics: pa.Table
+    """A row with the topic_id for each document and level below the first."""
+
+    TABLES = ("documents", "document_subtopics")
+
+    @cached_property
+    def by_id(self) -> dict[int, Topic]:
+        sizes = Counter(self.documents["topic_id"].to_pylist() + self.document_subtopics["topic_id"].to_pylist())
+        rows = self.topics.topics.to_pylist()
+        for row in rows:
+            if row["level"] == 1:
+                sizes[row["parent_id"]] += sizes[row["topic_id"]]
+        return {
+            row["topic_id"]: Topic(
+                row["topic_id"], row["name"], row["level"], sizes[row["topic_id"]], self, row["parent_id"]
+            )
+            for row in rows
+        }
+
+    def topic(self, topic_id: int) -> Topic:
+        if topic_id not in self.by_id:
+            raise InputError(
+                f"There is no topic {topic_id!r}. The ids run from {min(self.by_id)} to {max(self.by_id)}."
+            )
+        return self.by_id[topic_id]
+
+    @cached_property
+    def words(self) -> dict[int, list[str]]:
+        return top_values(self.topics.topic_terms, "term", STORED_TERMS)
+
+    @cached_property
+    def typical_documents(self) -> dict[int, list]:
+        typical = with_documents(self.topics.typical_texts, self.documents, "document")
+        return top_values(typical, "document", len(typical))
+
+    @cached_property
+    def _relations(self) -> pa.Table:
+        return relations(self.topics).sort_by([("weight", "descending")])
+
+    def neighbours(self, topic_id: int) -> list[tuple[Topic, float]]:
+        rows = self._relations.filter(pc.field("topic_id") == topic_id).to_pylist()
+        return [(self.topic(row["other_topic_id"]), row["weight"]) for row in rows]
+
+    def find(self, vector: sparse.csr_array) -> dict[Topic, float]:
+        """Return a text's main topics with its shares, each followed by its sub-topics, which divide that share."""
+        found: dict[Topic, float] = {}
+
+        def descend(ids: np.ndarray, shares: np.ndarray) -> None:
+            for position in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
+                found[self.topic(ids[position])] = float(shares[position])
+                if len(children := self.topics.children(ids[position])):
+                    descend(children, shares[position] * self.topics.shares(vector, children)[0])
+
+        descend(self.topics.main_ids, self.topics.shares(vector)[0])
+        return found
+
+    def follow(self, vectors: sparse.csr_array) -> pa.Table:
+        """Return a row per turn: turn, topic_id, name, share and drift. A turn without terms keeps the topic."""
+        context, before = sparse.csr_array((1, vectors.shape[1])), np.zeros(len(self.topics.main_ids))
+        rows: list[Sequence] = []
+        for turn in range(vectors.shape[0]):
+            if (vector := vectors[[turn]]).nnz:
+                context = MEMORY * context + vector
+                context *= SCALE / np.linalg.norm(context.data)
+            shares = self.topics.shares(context)[0]
+            topic = self.topic(self.topics.main_ids[shares.argmax()]) if shares.any() else None
+            drift = np.abs(shares - before).sum() / 2 if before.any() else 0
+            rows.append((turn, topic.id if topic else -1, topic and topic.name, shares.max(), drift))
+            before = shares
+        types = {
+            "turn": pa.int32(),
+            "topic_id": pa.int32(),
+            "name": pa.string(),
+            "share": pa.float64(),
+            "drift": pa.float64(),
+        }
+        return pa.Table.from_pylist([dict(zip(types, row, strict=True)) for row in rows], pa.schema(types))
+
+
+def with_documents(typical_texts: pa.Table, documents: pa.Table, column: str) -> pa.Table:
+    """Put in place of each text the first of the documents that have it."""
+    first = pc.index_in(typical_texts["text_hash"], documents["text_hash"].combine_chunks())
+    return typical_texts.drop_columns("text_hash").append_column(column, documents[column].take(first))

@@ -1,0 +1,131 @@
+"""From many small groups of texts to topics: sharpen the groups, and merge those that say the same.
+
+Texts belong to groups by degrees, and are judged by the other texts only. Both keep a group from hardening
+around its first members, which is why different seeds end at the same topics.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from polytopic.arrays import column_products, renumbered
+from polytopic.topics.vectors import TINY, lifts, loadings_of, nearest, sums_by_group
+
+FOLDS = 8
+# A text's shares go with this power of its similarities. Far lower, and all groups melt into one.
+SHARPNESS = 12
+FIRST_ROUNDS, LAST_ROUNDS = 4, 8
+# Two groups stay apart if merging them would cost this share of a corpus of 2,000 texts.
+# The share falls with the fourth root of the corpus's size, since more texts can carry more topics.
+WORTH_KEEPING = 0.021
+# An eighth of the groups merge between two rounds.
+_MERGES_PER_ROUND = 1 / 8
+_LEAST_LIFT = 0.1
+
+
+class _Groups:
+    """`shares` is texts x groups and `sums` is terms x groups. A pinned text never leaves its group."""
+
+    def __init__(self, vectors: sparse.csr_array, shares: np.ndarray, pinned: np.ndarray) -> None:
+        bounds = np.linspace(0, len(shares), FOLDS + 1).astype(int)
+        self._rows = [slice(start, end) for start, end in pairwise(bounds)]
+        vectors = vectors.astype(np.float32)
+        self._folds = [vectors[rows] for rows in self._rows]
+        self._is_free = pinned < 0
+        self.n_pinned = np.bincount(pinned[pinned >= 0])
+        self.shares = shares
+
+    def __len__(self) -> int:
+        return self.shares.shape[1]
+
+    def sharpen(self, rounds: int) -> None:
+        """Score each fold against the others' sums, one fold after another."""
+        parts = [fold.T @ self.shares[rows] for fold, rows in zip(self._folds, self._rows, strict=True)]
+        self.sums = sums = np.sum(parts, axis=0)
+        for _ in range(rounds):
+            for number, (fold, rows) in enumerate(zip(self._folds, self._rows, strict=True)):
+                np.maximum(sums - parts[number], 0, out=sums)
+                similarity = fold @ loadings_of(sums)
+                best = similarity.max(axis=1, keepdims=True)
+                # Raising the far groups to a floor keeps their shares clear of slow, denormal numbers.
+                shares = np.maximum(similarity / (best + TINY), 0.1) ** SHARPNESS
+                moves = (best > 0) & self._is_free[rows, None]
+                np.divide(shares, shares.sum(axis=1, keepdims=True), out=self.shares[rows], where=moves)
+                parts[number] = fold.T @ self.shares[rows]
+                sums += parts[number]
+
+    def merge_costs(self) -> np.ndarray:
+        """Return Ward's cost, the groups' distance times the harmonic mean of their sizes, above the diagonal."""
+        sizes = self.shares.sum(axis=0, dtype=float) + TINY
+        costs = (1 - column_products(loadings_of(self.sums))) * 2 / np.add.outer(1 / sizes, 1 / sizes)
+        costs[np.tril_indices(len(self))] = np.inf
+        # Pinned groups come first. They take in neither each other nor a group that would outweigh their own texts.
+        for group, n_pinned in enumerate(self.n_pinned):
+            costs[group, (sizes > n_pinned) | (np.arange(len(self)) < len(self.n_pinned))] = np.inf
+        return costs
+
+    def merge(self, costs: np.ndarray, most: int) -> None:
+        """Merge the cheapest pairs that have no group in common."""
+        merged: list[np.intp] = []
+        while len(merged) < most and np.isfinite(costs.min()):
+            kept, gone = pair = np.unravel_index(costs.argmin(), costs.shape)
+            costs[pair, :] = costs[:, pair] = np.inf
+            self.shares[:, kept] += self.shares[:, gone]
+            merged.append(gone)
+        self.shares = np.delete(self.shares, merged, axis=1)
+
+
+def _settle(vectors: sparse.csr_array, group: np.ndarray) -> np.ndarray:
+    return renumbered(nearest(vectors, loadings_of(sums_by_group(vectors, group, group.max() + 1))))
+
+
+def _split_until(vectors: sparse.csr_array, group: np.ndarray, n_topics: int) -> np.ndarray:
+    """While groups are missing, split one by the term that parts most of its texts from the rest."""
+    tried = np.zeros(vectors.shape[1], dtype=bool)
+    for _ in range(3 * n_topics):
+        n_groups = group.max() + 1
+        if _settle(vectors, _settle(vectors, group)).max() + 1 >= n_topics:
+            break
+        holding = sums_by_group(vectors.sign(), group, n_groups)
+        parted = np.minimum(holding, np.bincount(group[group >= 0]) - holding) * ~tried[:, None]
+        term, parent = np.unravel_index(parted.argmax(), parted.shape)
+        if not parted[term, parent]:
+            break
+        tried[term] = True
+        group = np.where((group == parent) & (vectors[:, [term]].toarray().ravel() > 0), n_groups, group)
+        group = _settle(vectors, group)
+    return group
+
+
+def refine(
+    vectors: sparse.csr_array,
+    start: np.ndarray,
+    pinned: np.ndarray,
+    resolution: float,
+    fewest: int,
+    exactly: bool,
+) -> np.ndarray:
+    """Return each text's group, or -1. There are at least `fewest` if the start has that many, or `exactly` so many.
+
+    `start` and `pinned` number a text's group from 0, or have -1. The pinned groups keep their numbers.
+    """
+    n_texts = len(start)
+    group = renumbered(np.where(pinned >= 0, pinned, np.where(start < 0, -1, start + pinned.max() + 1)))
+    # Terms that only one of these texts has say nothing about the others.
+    shared = vectors[:, np.bincount(vectors.indices, minlength=vectors.shape[1]) > 1]
+    groups = _Groups(shared, (group[:, None] == np.arange(group.max() + 1)).astype(np.float32), pinned)
+    groups.sharpen(FIRST_ROUNDS)
+    worth_keeping = WORTH_KEEPING * n_texts * (n_texts / 2000) ** -0.25 / resolution**1.5
+    while len(groups) > fewest:
+        costs = groups.merge_costs()
+        if not exactly:
+            # Groups with little in common stay apart even if they are small, and close ones merge even if large.
+            costs[costs > worth_keeping * (lifts(groups.sums) + _LEAST_LIFT) / (1 + _LEAST_LIFT)] = np.inf
+        if not np.isfinite(costs.min()):
+            break
+        groups.merge(costs, min(max(1, int(len(groups) * _MERGES_PER_ROUND)), len(groups) - fewest))
+        groups.sharpen(1)
+    groups.sharpen(LAST_ROUNDS)
+    group = renumbered(np.where(pinned >= 0, pinned, nearest(shared, loadings_of(groups.sums))))
+    return _split_until(vectors, group, fewest) if exactly else group

@@ -1,0 +1,53 @@
+"""The texts that a search for topics holds in memory: all of them, up to a limit."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from polytopic.shards import Shards
+from polytopic.text.matrices import presence, text_term_counts
+from polytopic.topics.vectors import text_vectors
+
+# A theme in one text of a thousand still has twenty here.
+MOST_TEXTS = 20_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The texts with the lowest hashes, in that order: a random choice that no row order or shard changes."""
+
+    lang: str
+    terms: pa.Table
+    term_weights: np.ndarray
+    hashes: np.ndarray
+    counts: sparse.csr_array
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def only(self, rows: np.ndarray) -> "Sample":
+        return replace(self, hashes=self.hashes[rows], counts=self.counts[rows])
+
+    @cached_property
+    def vectors(self) -> sparse.csr_array:
+        return text_vectors(self.counts, self.term_weights)
+
+    @cached_property
+    def holders(self) -> sparse.csc_array:
+        """Texts x terms, 1 where the text has the term."""
+        return presence(self.counts).tocsc()
+
+
+def draw_sample(uses: Shards[pa.Table], terms: pa.Table, lang: str) -> Sample:
+    n_texts = 0
+    hashes, counts = np.zeros(0, dtype=np.uint64), sparse.csr_array((0, len(terms)), dtype=np.int32)
+    for shard_hashes, shard_counts in uses.map(lambda shard: text_term_counts(shard, len(terms))):
+        n_texts += len(shard_hashes)
+        hashes = np.append(hashes, shard_hashes)
+        lowest = np.argsort(hashes, kind="stable")[:MOST_TEXTS]
+        hashes, counts = hashes[lowest], sparse.vstack([counts, shard_counts], format="csr")[lowest]
+    term_weights = np.log((n_texts + 1) / terms["n_texts"].to_numpy())
+    return Sample(lang, terms, term_weights, hashes, counts)
