@@ -140,7 +140,7 @@ def test_the_warehouse_and_the_loaded_project_hold_what_the_class_finds(project)
         (t.id, t.parent and t.parent.id, t.level, t.name, t.n_documents) for t in topics
     ]
     assert query(folder, "SELECT list(topic_id ORDER BY doc_id) FROM document_subtopics WHERE level = 2") == [
-        (model.predict(texts, 2).tolist(),)
+        ([topic for topic in model.predict(texts, 2) if topic >= 0],)
     ]
     assert query(folder, "SELECT other_topic_id, weight FROM topic_relations WHERE topic_id = 0 ORDER BY 2 DESC")[
         0

@@ -112,6 +112,8 @@ class Chain:
         for stage in LANGUAGE_STAGES:
             outputs[stage] = self._output(stage, lang, upstream, made_from[stage])
             upstream = outputs[stage].fingerprint
+        for stage in LANGUAGE_STAGES[LANGUAGE_STAGES.index("topics") :]:
+            outputs[stage].model = self.settings.method
         return outputs
 
     @property

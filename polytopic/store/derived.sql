@@ -22,9 +22,10 @@ WHERE d.status = 'ok' AND u.corpus = d.corpus AND u.lang = d.lang AND u.doc_id =
 CREATE VIEW current_topics AS
 SELECT d.*, main.model, main.topic_id, t.name, main.weight
 FROM documents AS d
+JOIN corpora AS c ON c.corpus = d.corpus
 LEFT JOIN document_topics AS main
     ON main.corpus = d.corpus AND main.lang = d.lang AND main.doc_id = d.doc_id AND main.rank = 1
-    AND d.status = 'ok'
+    AND main.model = c.main_model AND d.status = 'ok'
 LEFT JOIN topics AS t
     ON t.corpus = main.corpus AND t.lang = main.lang AND t.model = main.model AND t.topic_id = main.topic_id
 WHERE d.status != 'duplicate';

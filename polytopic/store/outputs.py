@@ -29,13 +29,14 @@ def escape(name: str) -> str:
 
 @dataclass
 class Output:
-    """The files lie in `TABLE/corpus=…/lang=…/fingerprint=…/`. A record, written last, lists them."""
+    """The files lie in `TABLE/corpus=…/lang=…/model=…/fingerprint=…/`. A record, written last, lists them."""
 
     data: Path
     stage: str
     corpus: str
     lang: str | None
     fingerprint: str
+    model: str | None = None
     _written: list[dict[str, Any]] = field(default_factory=list)
 
     @property
@@ -74,20 +75,22 @@ class Output:
         write_json(self.record_path, identity | {"summary": summary, "files": self._written})
         return True
 
-    def write(self, name: str, table: pa.Table, lang: str | None = None) -> None:
+    def write(self, name: str, table: pa.Table, lang: str | None = None, model: str | None = None) -> None:
         """Add a part to the named table."""
-        lang = lang or self.lang
-        part = sum(file["table"] == name and file["lang"] == lang for file in self._written)
+        lang, model = lang or self.lang, model or self.model
+        keys = {"table": name, "lang": lang, "model": model}
+        part = sum(keys.items() <= file.items() for file in self._written)
         folders = [
             name,
             f"corpus={escape(self.corpus)}",
             lang and f"lang={lang}",
+            model and f"model={model}",
             f"fingerprint={self.fingerprint}",
         ]
         path = "/".join([*filter(None, folders), f"part-{part:05}.parquet"])
         write_parquet(self.data / path, table)
         size = (self.data / path).stat().st_size
-        self._written.append({"table": name, "lang": lang, "path": path, "rows": len(table), "bytes": size})
+        self._written.append(keys | {"path": path, "rows": len(table), "bytes": size})
 
     def shards(self, name: str, lang: str | None = None, columns: list[str] | None = None) -> Shards[pa.Table]:
         wanted = (name, lang or self.lang)

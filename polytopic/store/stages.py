@@ -162,7 +162,7 @@ def store_consistency(chain: Chain) -> Output:
         documents = {lang: _with_main_topic(chain, lang, outputs) for lang, outputs in languages.items()}
         metrics = {lang: outputs["topic_metrics"].table("topic_metrics") for lang, outputs in languages.items()}
         figures = language_consistency(documents, metrics)
-        output.write("language_consistency", figures)
+        output.write("language_consistency", figures, model=chain.settings.method)
         return {"figures": len(figures)}
 
     return build_logged(output, make)

@@ -1,5 +1,7 @@
 CREATE TABLE revision (revision INTEGER, format_version INTEGER);
 
+CREATE TABLE corpora (corpus TEXT, main_model TEXT);
+
 CREATE TABLE documents (
     corpus TEXT, lang TEXT, doc_id TEXT, date TIMESTAMP, label TEXT, status TEXT,
     source TEXT, source_row BIGINT, extra MAP(TEXT, TEXT)

@@ -34,9 +34,10 @@ def build_warehouse(project: Project, manifest: dict[str, Any]) -> None:
             database.execute("INSERT INTO revision VALUES (?, ?)", [manifest["revision"], FORMAT_VERSION])
             tables = {name for (name,) in database.execute("SHOW TABLES").fetchall()}
             for corpus, entry in manifest["corpora"].items():
+                database.execute("INSERT INTO corpora VALUES (?, ?)", [corpus, entry["model"]])
                 for file in (file for output in entry["outputs"] for file in output["files"]):
                     if file["table"] in tables:
-                        keys = {"corpus": corpus, "lang": file["lang"], "model": entry["model"]}
+                        keys = {"corpus": corpus, "lang": file["lang"], "model": file["model"]}
                         _insert(database, file["table"], read_parquet(project.data / file["path"]), keys)
             database.execute(_sql("derived.sql"))
             database.commit()
