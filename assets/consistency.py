@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from polytopic.store.stages import store_consistency
+from polytopic.store.crosslingual import store_consistency
 
 from .languages import document_topics, topic_metrics
 from .partitions import CORPORA

@@ -9,7 +9,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.crosslingual.consistency import language_consistency
 from polytopic.errors import NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.community import Community
@@ -104,14 +103,14 @@ def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     return {"assigned": len(documents) - len(unassigned)}
 
 
-def _with_main_topic(chain: Chain, lang: str, outputs: Outputs) -> pa.Table:
+def with_main_topic(chain: Chain, lang: str, outputs: Outputs) -> pa.Table:
     main = outputs["document_topics"].table("document_topics").filter(pc.field("rank") == 1)
     documents = _modelled(chain.documents.table("documents"), lang).select(["doc_id", "label", "length"])
     return documents.join(main.select(["doc_id", "topic_id"]), "doc_id").sort_by("doc_id")
 
 
 def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    documents = _with_main_topic(chain, lang, outputs)
+    documents = with_main_topic(chain, lang, outputs)
     scores = score_topics(_stored_topics(outputs), outputs["terms"].shards("term_uses"), documents)
     outputs["topic_metrics"].write("topic_metrics", scores)
     return {"figures": len(scores)}
@@ -144,25 +143,3 @@ def languages_without_topics(chain: Chain) -> dict[str, str]:
     """Return why, for each language that has documents but no topics."""
     summaries = {lang: chain.of_language(lang)["topic_metrics"].summary for lang in chain.languages}
     return {lang: summary[NO_TOPICS] for lang, summary in summaries.items() if NO_TOPICS in summary}
-
-
-def store_consistency(chain: Chain) -> Output:
-    """Compare the languages. A corpus in which none has topics stops here, and so is never published."""
-    output = chain.consistency
-
-    def make() -> Summary:
-        failed = languages_without_topics(chain)
-        if len(failed) == len(chain.languages):
-            reasons = " ".join(f"({lang}) {reason}" for lang, reason in failed.items())
-            count = chain.documents.summary["documents"]
-            raise NoTopicsError(
-                f"Found no topics in the {count:,} document{'s' * (count != 1)} of {chain.corpus}. {reasons}"
-            )
-        languages = {lang: chain.of_language(lang) for lang in chain.languages if lang not in failed}
-        documents = {lang: _with_main_topic(chain, lang, outputs) for lang, outputs in languages.items()}
-        metrics = {lang: outputs["topic_metrics"].table("topic_metrics") for lang, outputs in languages.items()}
-        figures = language_consistency(documents, metrics)
-        output.write("language_consistency", figures, model=chain.settings.method)
-        return {"figures": len(figures)}
-
-    return build_logged(output, make)
