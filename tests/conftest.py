@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import settings
 
@@ -26,3 +28,14 @@ def command(capsys):
         return status, printed.out + printed.err
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The Chromium on PATH, driven by Playwright. Tests that use it carry the `browser` marker."""
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium")):
+        pytest.skip("needs Chromium: apt-get install chromium fonts-noto-core")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as chromium:
+        yield chromium
