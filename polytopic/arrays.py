@@ -28,7 +28,9 @@ def run_numbers(starts: np.ndarray) -> np.ndarray:
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Concatenate `range(start, start + length)` for each pair."""
     before = np.cumsum(lengths) - lengths
-    return np.repeat(starts - before, lengths) + np.arange(lengths.sum())
+    found = np.repeat(starts - before, lengths)
+    found += np.arange(len(found))
+    return found
 
 
 def positions_in(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:

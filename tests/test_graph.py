@@ -16,7 +16,7 @@ from polytopic.shards import Shards
 
 def graph_of(sentences, n_terms, **options):
     rows = [{"text_hash": n // 3, "sentence": n % 3, "term_id": t} for n, terms in enumerate(sentences) for t in terms]
-    options = CommunitySettings(**{"weights": "npmi", "edges_per_term": 0} | options)
+    options = CommunitySettings(**{"edges_per_term": 0} | options)
     terms = pa.table({"in_graph": [True] * n_terms})
     edges = cooccurrence.build_graph(Shards.of([pa.Table.from_pylist(rows)]), terms, options)
     return {(edge["term_id"], edge["other_term_id"]): edge["weight"] for edge in edges.to_pylist()}
@@ -65,8 +65,6 @@ def test_weights_and_thresholds():
     strong = {pair: score for pair, score in by_definition(sentences).items() if score > 0.1}
     assert graph_of(sentences, 30, weights="count", threshold=2) == {pair: n for pair, n in counts.items() if n > 2}
     assert graph_of(sentences, 30, threshold=0.1) == pytest.approx(strong)
-    products = {pair: score * counts[pair] for pair, score in strong.items()}
-    assert graph_of(sentences, 30, weights="count_npmi", threshold=0.1) == pytest.approx(products)
 
 
 def edge_table(weights):

@@ -62,7 +62,7 @@ def test_depth_limits_the_levels_and_leaves_the_main_topics_alone(deep):
 
 def test_the_graph_alone_gives_subtopics_too():
     texts, paths = nested((3, 3), 30, (6, 3))
-    model = TopicModel("en", CommunitySettings(refine=False, weights="npmi")).fit(texts)
+    model = TopicModel("en", CommunitySettings(refine=False)).fit(texts)
     assert agrees(paths, 1, model.labels_)
     assert len(model.topics(2)) >= 6
 

@@ -39,9 +39,9 @@ def _count_pairs(uses: pa.Table, in_graph: np.ndarray, window: int | str) -> tup
     return holds.shape[0], holds.T.tocsr() @ holds
 
 
-def _strongest(term: np.ndarray, strength: np.ndarray, most: int) -> np.ndarray:
+def _strongest(term: np.ndarray, weight: np.ndarray, most: int) -> np.ndarray:
     """Return the positions of each term's strongest edges. Ties go to the earlier edge."""
-    order = np.argsort(2.0 * term - strength / strength.max(initial=1), kind="stable")
+    order = np.argsort(2.0 * term - weight / weight.max(initial=1), kind="stable")
     return order[places_in_runs(run_starts(term[order])) < most]
 
 
@@ -56,15 +56,16 @@ def build_graph(uses: Shards[pa.Table], terms: pa.Table, options: CommunitySetti
     alone = counts.diagonal()
     # The matrix is symmetric, so this only sorts each row, in linear time.
     pairs = counts.T.tocsr().tocoo()
-    strength = pairs.data
-    if options.weights != "count":
-        strength = npmi(pairs.data, alone[pairs.row], alone[pairs.col], n_windows)
-    edge = np.flatnonzero((strength > options.threshold) & (pairs.row != pairs.col))
+    weight = pairs.data.astype(float)
+    if options.weights == "npmi":
+        weight = npmi(pairs.data, alone[pairs.row], alone[pairs.col], n_windows)
+    edge = np.flatnonzero((weight > options.threshold) & (pairs.row != pairs.col))
     if options.edges_per_term:
-        edge = edge[_strongest(pairs.row[edge], strength[edge], options.edges_per_term)]
+        edge = edge[_strongest(pairs.row[edge], weight[edge], options.edges_per_term)]
 
     low, high = np.sort([pairs.row[edge], pairs.col[edge]], axis=0).astype(np.int32)
     once = np.unique(low.astype(np.int64) * n_terms + high, return_index=True)[1]
-    together, strength = pairs.data[edge[once]], strength[edge[once]].astype(float)
-    weight = strength * together if options.weights == "count_npmi" else strength
-    return pa.table({"term_id": low[once], "other_term_id": high[once], "n_windows": together, "weight": weight})
+    edge = edge[once]
+    return pa.table(
+        {"term_id": low[once], "other_term_id": high[once], "n_windows": pairs.data[edge], "weight": weight[edge]}
+    )

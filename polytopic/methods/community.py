@@ -21,7 +21,7 @@ from polytopic.topics.seeds import plant_seeds
 from polytopic.topics.vectors import loadings_of, nearest, own_terms, sums_by_group, text_vectors
 
 # Refining merges but seldom splits, so it starts from communities far smaller than topics.
-FINE_RESOLUTION = 3
+FINE_RESOLUTION, FEWEST_TO_START_FROM = 2, 32
 FEWEST_TEXTS_TO_SPLIT = 50
 _STEP, _MOST_STEPS = 1.5, 10
 
@@ -35,7 +35,8 @@ class Community:
 
     def main_topics(self, uses: Shards[pa.Table]) -> Topics:
         sample, wanted = self._sample, self._settings.topics
-        members = self._communities(self._edges, (wanted or 0) * (_STEP if self._options.refine else 1))
+        at_least = max(FEWEST_TO_START_FROM, (wanted or 0) * _STEP) if self._options.refine else wanted or 0
+        members = self._communities(self._edges, at_least)
         if not members.nnz:
             raise NoTopicsError(
                 f"No co-occurring terms: in {len(sample):,} distinct texts, no three terms occur together more often "
@@ -68,15 +69,18 @@ class Community:
         graph = TermGraph(edges, len(self._sample.terms), options, seed)
         resolution = options.resolution * (FINE_RESOLUTION if options.refine else 1)
         members = graph.communities(resolution, seed)
-        # In a small graph, a fine resolution leaves only single terms.
-        while options.refine and members.nnz < graph.n_terms / 2 and resolution > 0.5:
+        # In a small graph, a fine resolution leaves most terms alone.
+        enough_terms = graph.n_terms / 2
+        while options.refine and members.nnz < enough_terms and resolution > 0.5:
             resolution /= _STEP
             members = graph.communities(resolution, seed)
         for _ in range(_MOST_STEPS):
             if members.shape[1] >= at_least:
                 break
             resolution *= _STEP
-            members = max(members, graph.communities(resolution, seed), key=lambda found: found.shape[1])
+            if (finer := graph.communities(resolution, seed)).nnz < enough_terms:
+                break
+            members = finer
         return members
 
     def _refined(

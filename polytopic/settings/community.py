@@ -20,11 +20,11 @@ class CommunitySettings(Settings):
     """Let the texts sharpen and merge the graph's communities. Otherwise each community is a topic."""
     window: int | Literal["sentence"] = "sentence"
     """Terms co-occur in a sentence, or in a sliding window of this many terms."""
-    weights: Literal["count_npmi", "npmi", "count"] = "count_npmi"
-    """An edge's weight: its NPMI, its count, or their product."""
+    weights: Literal["npmi", "count"] = "npmi"
+    """An edge's weight: the terms' NPMI, or how many windows hold both."""
     threshold: float = Field(default=0, ge=0)
-    """The NPMI that an edge must exceed, or with `count` weights the count."""
-    edges_per_term: int = Field(default=30, ge=0)
+    """The weight that an edge must exceed."""
+    edges_per_term: int = Field(default=20, ge=0)
     """How many of its strongest edges a term keeps. 0 keeps all."""
     algorithm: Literal["leiden", "louvain", "walktrap"] = "leiden"
     quality: Literal["modularity", "cpm", "rb_configuration", "rber", "significance", "surprise"] = "modularity"

@@ -13,7 +13,7 @@ from polytopic.settings.text import TextSettings
 _PAPER: dict[str, Any] = {
     "engine": "spacy",
     "text": {"merge_inflections": False, "keep_boilerplate": True},
-    "community": {"refine": False, "weights": "npmi", "edges_per_term": 0, "ranking": "internal_weighted_degree"},
+    "community": {"refine": False, "edges_per_term": 0, "ranking": "internal_weighted_degree"},
 }
 
 

@@ -102,14 +102,16 @@ def find_phrases(
 
     counted = shards.map(lambda units: (units, _count_pairs(units, rules.adjectives_follow)))
     counts = add_up(map(tally, counted), ["pair"])
-    counts = counts.filter((counts["uses"].to_numpy() >= FEWEST_USES) & (counts["texts"].to_numpy() >= min_texts))
-    pair, together, _, as_name, as_noun, before_name, after_name = (
+    counts = counts.filter(counts["uses"].to_numpy() >= FEWEST_USES)
+    pair, together, texts, as_name, as_noun, before_name, after_name = (
         column.to_numpy() for column in counts.sort_by("pair").columns
     )
     left, link, right = unpack(pair)
     score = npmi(together, uses[left], uses[right], n_tokens)
     is_name = 2 * as_name > together
-    chosen = ((score > threshold) | is_name) & (is_noun[left] | is_noun[right]) & (left != right)
+    # Half of a name is no term, so names are joined even below the cut-off.
+    recurs = texts >= np.where(is_name, min(min_texts, FEWEST_USES), min_texts)
+    chosen = recurs & ((score > threshold) | is_name) & (is_noun[left] | is_noun[right]) & (left != right)
     if together[chosen].sum() > MOST_JOINED * uses.sum():
         chosen[:] = False
     chosen &= may_join[left] & may_join[right] & (as_noun >= NOUN_SHARE * together) & (2 * after_name <= together)

@@ -47,7 +47,8 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
     joiner = "|".join([r"[-‐‑'’&_]", r"(?<=\p{Lu})\.(?=\p{Lu}{2})|\.(?=js\b)", *rules.joiners])
     alternatives = [
         r"\n",
-        r"""\p{L}[\p{L}\p{M}]*+(?=[,;:!?)"]*+\n)""",
+        # Most tokens are plain words and marks, which need not try the rules below.
+        r"""\p{L}[\p{L}\p{M}]*+(?=[\n,;!?()\[\]<>="]|:\n)|[,;()\[\]<>="]|\.(?=\n)""",
         LINK,
         EMAIL,
         r"@\w++(?:[.-]\w++)*+",
@@ -66,7 +67,8 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
 def _split_chunks(chunks: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     """Return the distinct pieces of the chunks, all pieces in order, and how many each chunk has."""
     lines = pc.binary_join(pa.LargeListArray.from_arrays([0, len(chunks)], chunks), _large("\n"))[0].as_py()
-    found = _token_pattern(rules).findall(repair_chunks(f"\n{lines}\n", rules))
+    # Handing the interpreter lock to another thread at every match would cost more than the match.
+    found = _token_pattern(rules).findall(repair_chunks(f"\n{lines}\n", rules), concurrent=False)
     pieces, forms = codes_and_values(pa.array(found, pa.string()))
     # The line feed came first, so its code is 0.
     lengths = np.diff(np.flatnonzero(pieces == 0)) - 1

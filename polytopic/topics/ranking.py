@@ -15,13 +15,13 @@ from polytopic.topics.sample import Sample
 from polytopic.topics.vectors import sums_by_group
 
 STORED_TERMS = 50
-_CANDIDATES = 80
+_CANDIDATES = 100
 _CHOSEN_TOGETHER = 10
 LIFT_POWER = 3
 # A text counts this much for each chosen term that it already has, so that the terms span the whole topic.
 COVERED = 0.7
-# How much a term's NPMI with the chosen ones counts, beside the best remaining term's score of 1.
-COHERENCE = 1.5
+# How much a term's NPMI with each chosen one counts, beside the best remaining term's score of 1.
+COHERENCE = 0.4
 
 
 def _clashes(spellings: Sequence[str], lang: str) -> np.ndarray:
@@ -50,7 +50,7 @@ def _best_together(
     coherence = np.zeros(len(terms))
     while len(chosen) < _CHOSEN_TOGETHER and free.any():
         gain = inside @ undescribed * telling * free
-        best = np.where(free, gain / gain.max() + COHERENCE * coherence / max(len(chosen), 1), -np.inf).argmax()
+        best = np.where(free, gain / gain.max() + COHERENCE * coherence, -np.inf).argmax()
         chosen.append(int(best))
         free &= ~clashes[best]
         coherence += association[best]

@@ -12,16 +12,22 @@ from scipy import sparse
 from polytopic.arrays import column_products, renumbered
 from polytopic.topics.vectors import TINY, lifts, loadings_of, nearest, sums_by_group
 
-FOLDS = 8
+FOLDS = 6
 # A text's shares go with this power of its similarities. Far lower, and all groups melt into one.
 SHARPNESS = 12
-FIRST_ROUNDS, LAST_ROUNDS = 4, 8
+FIRST_ROUNDS, LAST_ROUNDS = 4, 15
+# Between merges, rounds times groups: the last merges matter most, and with few groups rounds are cheap.
+_WORK_BETWEEN_MERGES = 100
+# Rounds end early once this share of the texts' weight moves.
+_SETTLED = 0.005
 # Two groups stay apart if merging them would cost this share of a corpus of 2,000 texts.
 # The share falls with the fourth root of the corpus's size, since more texts can carry more topics.
 WORTH_KEEPING = 0.021
-# An eighth of the groups merge between two rounds.
-_MERGES_PER_ROUND = 1 / 8
+# An eighth of the groups merge at a time.
+_MERGES_AT_A_TIME = 1 / 8
 _LEAST_LIFT = 0.1
+# In a corpus on one subject all merges are cheap. The last few face half the bar, so that it still has topics.
+_FEW_GROUPS = 4
 
 
 class _Groups:
@@ -44,6 +50,7 @@ class _Groups:
         parts = [fold.T @ self.shares[rows] for fold, rows in zip(self._folds, self._rows, strict=True)]
         self.sums = sums = np.sum(parts, axis=0)
         for _ in range(rounds):
+            before = self.shares.copy()
             for number, (fold, rows) in enumerate(zip(self._folds, self._rows, strict=True)):
                 np.maximum(sums - parts[number], 0, out=sums)
                 similarity = fold @ loadings_of(sums)
@@ -54,6 +61,8 @@ class _Groups:
                 np.divide(shares, shares.sum(axis=1, keepdims=True), out=self.shares[rows], where=moves)
                 parts[number] = fold.T @ self.shares[rows]
                 sums += parts[number]
+            if np.abs(self.shares - before).sum() < 2 * _SETTLED * len(before):
+                break
 
     def merge_costs(self) -> np.ndarray:
         """Return Ward's cost, the groups' distance times the harmonic mean of their sizes, above the diagonal."""
@@ -121,11 +130,12 @@ def refine(
         costs = groups.merge_costs()
         if not exactly:
             # Groups with little in common stay apart even if they are small, and close ones merge even if large.
-            costs[costs > worth_keeping * (lifts(groups.sums) + _LEAST_LIFT) / (1 + _LEAST_LIFT)] = np.inf
+            bar = worth_keeping * (lifts(groups.sums) + _LEAST_LIFT) / (1 + _LEAST_LIFT)
+            costs[costs > (bar if len(groups) > _FEW_GROUPS else bar / 2)] = np.inf
         if not np.isfinite(costs.min()):
             break
-        groups.merge(costs, min(max(1, int(len(groups) * _MERGES_PER_ROUND)), len(groups) - fewest))
-        groups.sharpen(1)
+        groups.merge(costs, min(max(1, int(len(groups) * _MERGES_AT_A_TIME)), len(groups) - fewest))
+        groups.sharpen(max(1, _WORK_BETWEEN_MERGES // len(groups)))
     groups.sharpen(LAST_ROUNDS)
     group = renumbered(np.where(pinned >= 0, pinned, nearest(shared, loadings_of(groups.sums))))
     return _split_until(vectors, group, fewest) if exactly else group

@@ -30,7 +30,7 @@ def loadings_of(sums: np.ndarray) -> np.ndarray:
 
     The columns have length 1, like a centroid's, but a topic's few commonest terms do not drown its many others.
     """
-    return np.sqrt(sums / (sums.sum(axis=0) + TINY))
+    return np.sqrt(sums / (np.einsum("ij->j", sums) + TINY))
 
 
 def own_terms(loadings: np.ndarray) -> np.ndarray:
