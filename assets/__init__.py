@@ -1,6 +1,7 @@
 """Thin Dagster assets: each calls one stage of the library and reports what it stored."""
 
 from .consistency import language_consistency
+from .crosslingual import joint_topics, topic_alignment
 from .documents import documents
 from .languages import document_topics, graph, terms, tokens, topic_metrics, topics
 from .partitions import CORPORA, language_key
@@ -8,13 +9,14 @@ from .project import ProjectResource
 from .warehouse import warehouse
 
 LANGUAGE_ASSETS = [tokens, terms, graph, topics, document_topics, topic_metrics]
+CROSSLINGUAL_ASSETS = [topic_alignment, joint_topics, language_consistency]
 
 __all__ = [
     "CORPORA",
+    "CROSSLINGUAL_ASSETS",
     "LANGUAGE_ASSETS",
     "ProjectResource",
     "documents",
-    "language_consistency",
     "language_key",
     "warehouse",
 ]

@@ -5,13 +5,14 @@ import dagster as dg
 from polytopic.store.revisions import publish
 
 from .consistency import language_consistency
+from .crosslingual import joint_topics
 from .documents import documents
 from .languages import document_topics, topic_metrics, topics
 from .project import ProjectResource
 
 
 @dg.asset(
-    deps=[documents, topics, document_topics, topic_metrics, language_consistency],
+    deps=[documents, topics, document_topics, topic_metrics, joint_topics, language_consistency],
     group_name="results",
     kinds={"duckdb"},
 )

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import random
 import runpy
 import subprocess
 import sys
@@ -47,6 +48,19 @@ class Material:
     def peer(self, peer: str, name: str, lang: str) -> dict[str, Any]:
         """Run a peer in a process of its own. Return its scores and `seconds`."""
         return last_json_line([sys.executable, "-B", self.folder / "bench" / "peers.py", peer, self.corpus(name), lang])
+
+
+def untranslated(material: Material) -> dict[str, list[dict[str, Any]]]:
+    """Return the rows of two corpora in several languages in which no text translates another."""
+    europarl = pq.read_table(material.corpus("europarl")).to_pylist()
+    ids, langs = (sorted({row[column] for row in europarl}) for column in ("id", "lang"))
+    random.Random(0).shuffle(ids)
+    lang_of = {doc_id: langs[number % len(langs)] for number, doc_id in enumerate(ids)}
+    news = ("bbc", "french_news", "german_news", "hindi_news")
+    return {
+        "europarl fifths": [row for row in europarl if lang_of[row["id"]] == row["lang"]],
+        "news": [row for name in news for row in pq.read_table(material.corpus(name)).to_pylist()],
+    }
 
 
 def last_json_line(command: Sequence[str | Path]) -> dict[str, Any]:

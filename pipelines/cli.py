@@ -65,7 +65,8 @@ def _parser() -> argparse.ArgumentParser:
     explore = command("explore", "Move through a project's topics in the terminal.")
     explore.add_argument("words", nargs="*", default=[], metavar="COMMAND", help="one command to run, such as: show 3")
     explore.add_argument("--corpus", metavar="NAME", help="needed if the project has several")
-    explore.add_argument("--lang", help="(default: the language with most documents)")
+    explore.add_argument("--lang", help="(default: all for joint topics, else the language with most documents)")
+    explore.add_argument("--model", metavar="NAME", help="joint, or a method's name (default: the main model)")
 
     ui = command("ui", "Open the Dagster UI and daemon on a project, on 127.0.0.1.")
     ui.add_argument("--port", type=int, default=3000, help="(default: 3000)")

@@ -73,8 +73,10 @@ def demo(out: Path) -> None:
     run(out, [write_demo(_project(out).folder)], "demo")
 
 
-def explore(out: Path, words: Sequence[str], corpus: str | None = None, lang: str | None = None) -> None:
-    explorer = Explorer(Published(_project(out), corpus, lang))
+def explore(
+    out: Path, words: Sequence[str], corpus: str | None = None, lang: str | None = None, model: str | None = None
+) -> None:
+    explorer = Explorer(Published(_project(out), corpus, lang, model))
     if words:
         explorer.run(" ".join(words))
     else:

@@ -47,7 +47,8 @@ class Explorer:
         self._turns: list[str] = []
 
     def converse(self) -> None:
-        _say(f"{self._published.corpus} ({self._published.lang}). Type help for the commands.")
+        langs = ", ".join(self._published.langs)
+        _say(f"{self._published.corpus} ({self._published.model}: {langs}). Type help for the commands.")
         self.run("topics")
         while True:
             try:
@@ -95,8 +96,11 @@ class Explorer:
     def _show(self, topic: Topic) -> None:
         self._current = topic
         _say(f"Topic {topic.id}, level {topic.level}: {topic.name}  ({topic.n_documents:,} documents)")
-        _say(f"  {', '.join(topic.words(15))}")
-        texts = self._published.texts(typical := topic.typical_documents())
+        by_language = {lang: self._model.top_words(15, topic.level, lang) for lang in self._model.languages_}
+        langs = [lang for lang, words in by_language.items() if topic.id in words]
+        for lang in langs:
+            _say(f"  {f'{lang}: ' * (len(by_language) > 1)}{', '.join(by_language[lang][topic.id])}")
+        texts = self._published.texts(typical := topic.typical_documents(), langs[0])
         for doc_id in typical:
             _say(f"  [{doc_id}] {textwrap.shorten(texts[doc_id][:1000], 100, placeholder=' …')}")
 

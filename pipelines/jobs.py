@@ -27,7 +27,7 @@ def build_definitions(folder: Path, draft: str | None = None) -> dg.Definitions:
     selections = {
         READ: [assets.documents],
         MODEL: assets.LANGUAGE_ASSETS,
-        COMPARE: [assets.language_consistency],
+        COMPARE: assets.CROSSLINGUAL_ASSETS,
         PUBLISH: [assets.warehouse],
     }
     return dg.Definitions(

@@ -10,23 +10,43 @@ from polytopic.store.stages import languages_without_topics
 
 _STATUSES = "SELECT status, count(*) FROM documents WHERE corpus = ? GROUP BY status ORDER BY status != 'ok', status"
 _TOPICS = """
-SELECT lang, topic_id, n_documents, string_agg(term, ', ' ORDER BY rank)
-FROM topics JOIN topic_terms USING (corpus, lang, model, topic_id)
-WHERE corpus = ? AND level = 1 AND rank <= 8
-GROUP BY ALL ORDER BY lang, n_documents DESC, topic_id
+SELECT topic_id, lang, n_documents, string_agg(term, ', ' ORDER BY rank)
+FROM topics JOIN topic_terms USING (corpus, lang, model, topic_id) JOIN corpora USING (corpus)
+WHERE corpus = ? AND model = main_model AND level = 1 AND rank <= 8
+GROUP BY topic_id, lang, n_documents ORDER BY sum(n_documents) OVER (PARTITION BY topic_id) DESC, topic_id, lang
 """
+_COLLIDING = """
+SELECT lang || '-' || other_lang FROM language_consistency WHERE corpus = ? AND model = 'joint' GROUP BY ALL
+HAVING bool_or(metric = 'shared_ids' AND value > 0) AND bool_or(metric = 'translated_documents' AND value = 0)
+ORDER BY ALL
+"""
+_AGREEMENT = """
+SELECT avg(value) FILTER (model = 'joint'), avg(value) FILTER (model != 'joint') FROM language_consistency
+WHERE corpus = ? AND metric = 'same_topic_share' HAVING count(*) > 0
+"""
+_WARNINGS = "SELECT lang, detail FROM language_warnings WHERE corpus = ? ORDER BY ALL"
 
 
 def describe(project: Project, corpus: str) -> Iterator[str]:
     with duckdb.connect(project.warehouse, read_only=True) as database:
-        statuses = database.execute(_STATUSES, [corpus]).fetchall()
-        topics = database.execute(_TOPICS, [corpus]).fetchall()
+        statuses, topics, colliding, agreement, warnings = (
+            database.execute(query, [corpus]).fetchall()
+            for query in (_STATUSES, _TOPICS, _COLLIDING, _AGREEMENT, _WARNINGS)
+        )
     counts = ", ".join(f"{n:,} {'with a topic' if status == 'ok' else status}" for status, n in statuses)
     chain = Chain(project, corpus)
     yield f"\n{corpus}: {sum(n for _, n in statuses):,} documents ({counts})"
     yield from chain.documents.summary["notes"]
-    yield "\n  lang  topic  documents  top words"
-    for lang, topic_id, n_documents, words in topics:
-        yield f"  {lang:<4}  {topic_id:>5}  {n_documents:>9,}  {words}"
+    if colliding:
+        pairs = ", ".join(pair for (pair,) in colliding)
+        yield f"Shared ids were ignored, since their texts do not look like translations: {pairs}."
+    yield "\n  topic  lang  documents  top words"
+    for row, (topic_id, lang, n_documents, words) in enumerate(topics):
+        shown = "" if row and topics[row - 1][0] == topic_id else topic_id
+        yield f"  {shown:>5}  {lang:<4}  {n_documents:>9,}  {words}"
     for lang, reason in languages_without_topics(chain).items():
-        yield f"  {lang:<4}  has no topics. {reason}"
+        yield f"         {lang:<4}  has no topics. {reason}"
+    for joint, own in agreement:
+        yield f"\nTranslations in the same topic: {joint:.0%} for joint topics, {own:.0%} for per-language ones."
+    for lang, detail in warnings:
+        yield f"Warning: {lang} is out of line. {detail}"

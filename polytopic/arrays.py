@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 _BLAS, _BLAS_LOCK = ThreadpoolController(), threading.Lock()
@@ -39,6 +40,11 @@ def positions_in(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
         return np.full(len(values), -1)
     found = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
     return np.where(ordered[found] == values, found, -1)
+
+
+def rows_at(matrix: sparse.csr_array, positions: np.ndarray) -> sparse.csr_array:
+    """Return the rows at the positions, and an empty one for -1."""
+    return sparse.vstack([matrix, sparse.csr_array((1, matrix.shape[1]), dtype=matrix.dtype)], format="csr")[positions]
 
 
 def integers(values: pa.Array | pa.ChunkedArray) -> np.ndarray:

@@ -1,35 +1,33 @@
-"""The pipeline's stages, chained in memory."""
+"""`TopicModel`: the topics of texts in memory."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from polytopic.arrays import positions_in
+from polytopic.arrays import positions_in, rows_at
 from polytopic.errors import InputError
-from polytopic.graph.cooccurrence import build_graph
+from polytopic.fitting import Fit, Reader, at_rows
 from polytopic.languages import check_language
-from polytopic.methods.community import Community
+from polytopic.routing import Routed, route_fitted, route_new
 from polytopic.settings import CommunitySettings, FitSettings, TextSettings
-from polytopic.settings.engines import EngineChoice, EngineSetting, anchored, engine_for
+from polytopic.settings.engines import EngineSetting, anchored
 from polytopic.shards import Shards
 from polytopic.store.saved_model import load_tables, save_tables
-from polytopic.text.analysis import token_shards
-from polytopic.text.engines.models import check_unchanged, identify
-from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
-from polytopic.texts import as_texts, hash_texts
+from polytopic.topics.merged import side_by_side
 from polytopic.topics.navigation import Topic, Tree
 from polytopic.topics.ranking import top_values
 from polytopic.topics.result import Topics, topic_of_each
-from polytopic.topics.sample import draw_sample
 from polytopic.topics.scores import score_texts
 
 Texts = Iterable[str | None]
+Column = Iterable[Any] | None
 
 
 class TopicModel:
@@ -37,7 +35,8 @@ class TopicModel:
 
     Parameters
     ----------
-    lang : the texts' language: en, fr, de, it, es or hi.
+    lang : the texts' language: en, fr, de, it, es or hi. By default each text's is detected, and texts in several
+        languages get joint topics.
     method : a method's name, or its settings, such as `CommunitySettings(resolution=1.5)`.
     n_topics : how many main topics to find. By default the texts decide.
     random_state : the seed. The same texts, in any order, give the same topics under the same seed.
@@ -47,22 +46,26 @@ class TopicModel:
     seed_words : for the name of each topic that must be found, words that mark its texts.
     min_similarity : the cosine with a topic, from 0 to 1, that a text must exceed to be given it.
     preset : "paper" gives Community Topic as published.
+    dictionary : the path of a table of words, with a column for each language, that helps to link them.
+    encoder : a multilingual sentence-transformers model that does the same.
 
     Attributes
     ----------
     labels_ : each fitted text's main topic id, or -1 where it has none.
+    languages_ : the languages that have topics, the one with most texts first.
     """
 
     labels_: np.ndarray
-    _vocabulary: Vocabulary
-    _main: Topics
-    _fitted_with: dict[str, str]
-    # Until the hierarchy is asked for, what it will be made from.
-    _hierarchy: Tree | tuple[Community, list[pa.Table], np.ndarray]
+    _readers: dict[str, Reader]
+    _main: dict[str, Topics]
+    # Of the fitted texts: document, text_hash, lang and topic_id.
+    _documents: pa.Table
+    # Until the hierarchy is asked for, the fit that will make it.
+    _hierarchy: Fit | tuple[dict[str, Topics], Tree]
 
     def __init__(
         self,
-        lang: str = "en",
+        lang: str | None = None,
         method: str | CommunitySettings = "community",
         n_topics: int | None = None,
         random_state: int = 0,
@@ -73,8 +76,10 @@ class TopicModel:
         seed_words: Mapping[str, Sequence[str]] | None = None,
         min_similarity: float | None = None,
         preset: str | None = None,
+        dictionary: str | Path | None = None,
+        encoder: str | Path | None = None,
     ) -> None:
-        self.lang = check_language(lang)
+        self.lang = None if lang in (None, "auto") else check_language(str(lang))
         given = {
             "community" if isinstance(method, CommunitySettings) else "method": method,
             "topics": n_topics,
@@ -85,47 +90,60 @@ class TopicModel:
             "seed_words": seed_words,
             "min_similarity": min_similarity,
             "preset": preset,
+            "crosslingual": {"dictionary": dictionary, "encoder": encoder},
         }
         self.settings = FitSettings.checked({name: value for name, value in given.items() if value is not None})
 
-    def fit(self, texts: Texts) -> Self:
-        column, settings = as_texts(texts), self.settings
-        if not len(column):
-            raise InputError("There are no documents. Pass at least a few dozen texts.")
-        hashes, engine = hash_texts(column), engine_for(settings.engine, self.lang)
-        tokens = Shards.of(list(token_shards(column, hashes, self.lang, settings.text, engine)))
-        vocabulary, encoded = learn_vocabulary(tokens, self.lang, settings.text)
-        uses = Shards.of(kept := list(encoded))
-        edges = build_graph(uses, vocabulary.terms, settings.community)
-        method = Community(draw_sample(uses, vocabulary.terms, self.lang), edges, settings)
-        self._main = method.main_topics(uses)
-        self._vocabulary, self._fitted_with, self._hierarchy = vocabulary, identify(engine), (method, kept, hashes)
-        self.labels_ = topic_of_each(hashes, pa.concat_tables(uses.map(self._main.assign)), rank=1)
+    def fit(self, texts: Texts, *, langs: Column = None, ids: Column = None) -> Self:
+        """Find the topics. `langs` states each text's language, and one of the `ids` marks a text's translations."""
+        routed, doc_ids = route_fitted(texts, self.lang, langs, ids)
+        fit = Fit(routed.texts, routed.hashes, routed.rows, doc_ids, self.settings)
+        labels = np.full(len(routed.hashes), -1, np.int32)
+        for lang, uses in fit.uses.items():
+            assigned = pa.concat_tables(Shards.of(uses).map(fit.main[lang].assign))
+            labels[routed.rows[lang]] = topic_of_each(routed.hashes[routed.rows[lang]], assigned, rank=1)
+        order = sorted(fit.readers, key=lambda lang: -len(routed.rows[lang]))
+        self._readers, self._main = ({lang: parts[lang] for lang in order} for parts in (fit.readers, fit.main))  # type: ignore[assignment]
+        documents = {"document": np.arange(len(labels)), "text_hash": routed.hashes, "topic_id": labels.copy()}
+        self._documents = pa.table(documents | {"lang": pa.array(routed.langs, pa.string())})
+        self._hierarchy, self.labels_ = fit, labels
         return self
 
-    def predict(self, texts: Texts, level: int = 1) -> np.ndarray:
+    @property
+    def languages_(self) -> list[str]:
+        self._check_fitted()
+        return list(self._readers)
+
+    def predict(self, texts: Texts, level: int = 1, *, langs: Column = None) -> np.ndarray:
         """Return each text's topic id, or -1 where it has none. Levels from 2 give its sub-topic."""
-        hashes, uses = self._encode(texts)
-        if level == 1:
-            return topic_of_each(hashes, pa.concat_tables(uses.map(self._main.assign)), rank=1)
-        if not 1 < level <= self.settings.depth:
+        routed = self._route(texts, langs)
+        if not 1 <= level <= self.settings.depth:
             raise InputError(
                 f"level is {level}, but this model assigns from level 1 to its depth, {self.settings.depth}."
             )
-        return topic_of_each(hashes, pa.concat_tables(uses.map(self._tree.topics.assign_subtopics)), level=level)
+        labels = np.full(len(routed.hashes), -1, np.int32)
+        for lang, rows, uses in self._encode(routed):
+            assign = self._main[lang].assign if level == 1 else self._trees[0][lang].assign_subtopics
+            where = {"rank": 1} if level == 1 else {"level": level}
+            labels[rows] = topic_of_each(routed.hashes[rows], pa.concat_tables(uses.map(assign)), **where)
+        return labels
 
-    def transform(self, texts: Texts) -> np.ndarray:
+    def transform(self, texts: Texts, *, langs: Column = None) -> np.ndarray:
         """Return texts x main topics shares. A row sums to 1, or to 0 where the text has no topic."""
-        vectors = self._vectors(texts)
-        return self._main.shares(vectors)
+        vectors = self._vectors(texts, langs)
+        return side_by_side(list(self._main.values())).shares(vectors)
 
-    def top_words(self, n: int = 10, level: int = 1) -> dict[int, list[str]]:
-        """Return the best terms, at most 50, of each topic of a level, spelled as in the texts."""
-        self._check_fitted()
-        if level != 1:
-            return {topic.id: topic.words(n) for topic in self.topics(level)}
-        words = top_values(self._main.topic_terms, "term", n)
-        return {topic_id: words.get(topic_id, []) for topic_id in self._main.main_ids.tolist()}
+    def top_words(self, n: int = 10, level: int = 1, lang: str | None = None) -> dict[int, list[str]]:
+        """Return the best terms, at most 50, of each topic of a level, spelled as in the texts.
+
+        With `lang`, they are that language's, for the topics that it has. Otherwise a joint topic has the terms of
+        the first of `languages_` that has it.
+        """
+        langs = self.languages_ if lang is None else [self._modelled(lang)]
+        topics = side_by_side([(self._main if level == 1 else self._trees[0])[one] for one in langs])
+        words = top_values(topics.topic_terms, "term", n)
+        ids = topics.ids[topics.topics["level"].to_numpy() == level]
+        return {topic_id: words.get(topic_id, []) for topic_id in ids.tolist()}
 
     def topics(self, level: int = 1) -> list[Topic]:
         """Return the topics of a level: 1 is the main list, 2 and up are sub-topics, and 0 super-topics."""
@@ -134,83 +152,116 @@ class TopicModel:
     def topic(self, topic_id: int) -> Topic:
         return self._tree.topic(topic_id)
 
-    def find(self, text: str) -> dict[Topic, float]:
+    def find(self, text: str, lang: str | None = None) -> dict[Topic, float]:
         """Return the topics of a word or passage with its share of each: a main topic, then its sub-topics."""
-        return self._tree.find(self._vectors([text]))
+        return self._tree.find(self._vectors([text], [lang]))
 
-    def follow(self, turns: Texts) -> pa.Table:
+    def follow(self, turns: Texts, *, langs: Column = None) -> pa.Table:
         """Return, for each turn of a conversation, its topic so far and the drift (0 to 1) since the turn before."""
-        return self._tree.follow(self._vectors(turns))
+        return self._tree.follow(self._vectors(turns, langs))
 
-    def evaluate(self, texts: Texts, labels: Iterable[Any] | None = None, top_n: int = 10) -> pa.Table:
-        """Score the topics' best `top_n` terms on any texts: topic_id (null for the whole model), metric and value."""
-        topics, engine = self._tree.topics, self._fitted_engine()
-        return score_texts(self._vocabulary, topics, self.lang, self.settings.text, engine, texts, labels, top_n)
+    def evaluate(self, texts: Texts, labels: Column = None, top_n: int = 10, lang: str | None = None) -> pa.Table:
+        """Score the topics' best `top_n` terms on any texts: topic_id (null for the whole model), metric and value.
+
+        Joint topics are scored in one language at a time: pass its texts and `lang`.
+        """
+        if lang is None and len(self.languages_) > 1:
+            raise InputError(f"The model has {', '.join(self.languages_)}. Pass the texts of one, and name it as lang.")
+        reader = self._readers[self._modelled(lang or self.languages_[0])]
+        topics, engine = self._trees[0][reader.lang], reader.engine(self.settings)
+        return score_texts(reader.vocabulary, topics, reader.lang, self.settings.text, engine, texts, labels, top_n)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model into a folder, as Parquet and JSON. It holds terms, but none of the texts."""
-        parts = self._tree, self._tree.topics, self._vocabulary
-        tables = {name: getattr(part, name) for part in parts for name in part.TABLES}
+        tables = {name: getattr(self._tree, name) for name in Tree.TABLES}
+        for lang, reader in self._readers.items():
+            parts = self._trees[0][lang], reader.vocabulary
+            tables |= {f"{lang}-{name}": getattr(part, name) for part in parts for name in part.TABLES}
+        fitted_with = {lang: reader.fitted_with for lang, reader in self._readers.items()}
         settings = self.settings.model_dump(mode="json")
-        save_tables(Path(path), {"lang": self.lang, "settings": settings, "fitted_with": self._fitted_with}, tables)
+        save_tables(Path(path), {"lang": self.lang, "settings": settings, "fitted_with": fitted_with}, tables)
 
     @classmethod
     def from_tables(cls, description: Mapping[str, Any], tables: Mapping[str, pa.Table]) -> Self:
         """Rebuild a model from what `save` writes. Use `polytopic.load`."""
         model = cls(description["lang"])
-        model.settings, model._fitted_with = FitSettings.checked(description["settings"]), description["fitted_with"]
-        model._vocabulary = Vocabulary(*(tables[name] for name in Vocabulary.TABLES))
-        model._main = Topics(*(tables[name] for name in Topics.TABLES))
-        model._hierarchy = Tree(model._main, *(tables[name] for name in Tree.TABLES))
-        model.labels_ = tables["documents"]["topic_id"].to_numpy().copy()
+        model.settings, model._readers, model._main = FitSettings.checked(description["settings"]), {}, {}
+        for lang, fitted_with in description["fitted_with"].items():
+            vocabulary = Vocabulary(*(tables[f"{lang}-{name}"] for name in Vocabulary.TABLES))
+            model._readers[lang] = Reader(lang, vocabulary, fitted_with)
+            model._main[lang] = Topics(*(tables[f"{lang}-{name}"] for name in Topics.TABLES))
+        tree = Tree(side_by_side(list(model._main.values())), *(tables[name] for name in Tree.TABLES))
+        model._documents, model._hierarchy = tree.documents, (model._main, tree)
+        model.labels_ = tree.documents["topic_id"].to_numpy().copy()
         return model
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "labels_"):
             raise InputError("The model has no topics yet. Call fit(texts) first.")
 
-    def _fitted_engine(self) -> EngineChoice | None:
+    def _modelled(self, lang: str) -> str:
+        if (code := check_language(lang)) not in self.languages_:
+            raise InputError(f"The model has no topics in {lang!r}. Choose from: {', '.join(self.languages_)}.")
+        return code
+
+    @property
+    def _trees(self) -> tuple[dict[str, Topics], Tree]:
+        """The topics of all levels, in each language and as one."""
         self._check_fitted()
-        engine = engine_for(self.settings.engine, self.lang)
-        check_unchanged(engine, self._fitted_with)
-        return engine
+        if isinstance(fit := self._hierarchy, Fit):
+            found = fit.with_hierarchy()
+            topics, below = {lang: found[lang] for lang in self._readers}, []
+            for lang, tree in topics.items():
+                documents = self._documents.filter(pc.field("lang") == lang).select(["document", "text_hash"])
+                assigned = pa.concat_tables(map(tree.assign_subtopics, fit.uses[lang]))
+                below.append(documents.join(assigned, "text_hash", join_type="inner"))
+            self._hierarchy = (
+                topics,
+                Tree(side_by_side(list(topics.values())), self._documents, pa.concat_tables(below)),
+            )
+        assert not isinstance(self._hierarchy, Fit)
+        return self._hierarchy
 
     @property
     def _tree(self) -> Tree:
+        return self._trees[1]
+
+    def _route(self, texts: Texts, langs: Column) -> Routed:
         self._check_fitted()
-        if not isinstance(self._hierarchy, Tree):
-            method, uses, hashes = self._hierarchy
-            topics = method.with_hierarchy(self._main)
-            documents = pa.table({"document": np.arange(len(hashes)), "text_hash": hashes})
-            below = documents.join(pa.concat_tables(map(topics.assign_subtopics, uses)), "text_hash", join_type="inner")
-            self._hierarchy = Tree(topics, documents.append_column("topic_id", pa.array(self.labels_)), below)
-        return self._hierarchy
+        return route_new(texts, self.lang, langs, self.languages_, self._documents)
 
-    def _encode(self, texts: Texts) -> tuple[np.ndarray, Shards[pa.Table]]:
-        engine, column = self._fitted_engine(), as_texts(texts)
-        hashes = hash_texts(column)
-        return hashes, token_shards(column, hashes, self.lang, self.settings.text, engine).map(self._vocabulary.encode)
+    def _encode(self, routed: Routed) -> Iterator[tuple[str, np.ndarray, Shards[pa.Table]]]:
+        for lang, rows in routed.rows.items():
+            yield lang, rows, self._readers[lang].uses(at_rows(routed.texts, rows), routed.hashes[rows], self.settings)
 
-    def _vectors(self, texts: Texts) -> sparse.csr_array:
-        """Return a row for each text, empty where it has no term."""
-        hashes, uses = self._encode(texts)
-        with_terms, vectors = zip(*uses.map(self._main.vectors), strict=True)
-        rows = sparse.vstack([*vectors, sparse.csr_array((1, vectors[0].shape[1]))], format="csr")
-        return rows[positions_in(hashes, np.concatenate(with_terms))]
+    def _vectors(self, texts: Texts, langs: Column) -> sparse.csr_array:
+        """Return a row for each text, over all languages' terms side by side. It is empty where it has no term."""
+        routed, blocks = self._route(texts, langs), []
+        for lang, rows, uses in self._encode(routed):
+            with_terms, vectors = zip(*uses.map(self._main[lang].vectors), strict=True)
+            position = np.full(len(routed.hashes), -1)
+            position[rows] = positions_in(routed.hashes[rows], np.concatenate(with_terms))
+            blocks.append(rows_at(sparse.vstack(vectors, format="csr"), position))
+        return sparse.hstack(blocks, format="csr")
 
 
 def load(
-    path: str | PathLike[str], engine: EngineSetting | None = None, corpus: str | None = None, lang: str | None = None
+    path: str | PathLike[str],
+    engine: EngineSetting | None = None,
+    corpus: str | None = None,
+    lang: str | None = None,
+    model: str | None = None,
 ) -> TopicModel:
-    """Open a model that `TopicModel.save` wrote, or that of a `corpus` and `lang` in a project folder.
+    """Open a model that `TopicModel.save` wrote, or that of a `corpus` in a project folder.
 
+    There, `model` is by default the main one, and `lang` takes one language's part of it.
     `engine` says where the engine's model is, if that has moved.
     """
     if (Path(path) / "polytopic.toml").exists():
         from polytopic.store.project import Project
         from polytopic.store.published import Published
 
-        description, tables = Published(Project(Path(path).resolve()), corpus, lang).as_saved_model()
+        description, tables = Published(Project(Path(path).resolve()), corpus, lang, model).as_saved_model()
     else:
         description, tables = load_tables(Path(path))
     if engine:

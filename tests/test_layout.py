@@ -5,7 +5,7 @@ ROOT = Path(__file__).parents[1]
 # Each part of the library imports only from those before it.
 ORDER = [
     "errors", "arrays", "shards", "association", "texts", "languages", "settings",
-    "corpus", "text", "graph", "metrics", "topics", "methods", "crosslingual", "store", "model",
+    "corpus", "text", "graph", "metrics", "topics", "methods", "crosslingual", "store", "routing", "fitting", "model",
 ]  # fmt: skip
 
 

@@ -120,7 +120,7 @@ def test_a_missing_damaged_or_newer_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="no saved model"):
         polytopic.load(tmp_path)
     TopicModel("en").fit(PLANTED).save(tmp_path)
-    next(tmp_path.glob("terms-*")).write_bytes(b"PAR1")
+    next(tmp_path.glob("en-terms-*")).write_bytes(b"PAR1")
     with pytest.raises(InputError, match="damaged"):
         polytopic.load(tmp_path)
     (tmp_path / "polytopic-model.json").write_text('{"format_version": 99}')

@@ -37,17 +37,17 @@ def test_a_run_gives_what_the_python_class_gives(demo_project, lang):
 
 def test_the_warehouse_tables_agree_with_each_other(demo_project):
     assert query(demo_project, "SELECT status, count(*), count(date) FROM documents GROUP BY 1") == [("ok", 1440, 1440)]
-    assert query(demo_project, "SELECT lang, topic_id, name, n_documents FROM topics ORDER BY ALL") == query(
+    joint = "SELECT lang, topic_id, name, n_documents FROM topics WHERE model = 'joint' ORDER BY ALL"
+    assert query(demo_project, joint) == query(
         demo_project, "SELECT lang, topic_id, name, count(*) FROM current_topics GROUP BY ALL ORDER BY ALL"
     )
     labels, topics = zip(
         *query(demo_project, "SELECT label, topic_id FROM current_topics WHERE lang = 'hi'"), strict=True
     )
-    assert query(demo_project, "SELECT value FROM topic_metrics WHERE lang = 'hi' AND metric = 'ami'") == [
-        (pytest.approx(adjusted_mutual_info_score(labels, topics)),)
-    ]
+    ami = "SELECT value FROM topic_metrics WHERE lang = 'hi' AND model = 'joint' AND metric = 'ami'"
+    assert query(demo_project, ami) == [(pytest.approx(adjusted_mutual_info_score(labels, topics)),)]
     agreement = query(demo_project, "SELECT value FROM language_consistency WHERE metric = 'ami'")
-    assert len(agreement) == 15
+    assert len(agreement) == 2 * 15
     assert min(agreement) > (0.9,)
 
 

@@ -58,12 +58,15 @@ def _second_opinion(counts: Counter[str]) -> Callable[[str], str]:
 
 
 def detect_languages(
-    rows: Sequence[int], read: Callable[[Sequence[int]], Iterator[str]], stated: Counter[str]
+    rows: Sequence[int], read: Callable[[Sequence[int]], Iterator[str]], stated: Counter[str], settled: bool = False
 ) -> list[str]:
-    """Return a code for each row's text. `stated` counts the corpus's other texts by language."""
+    """Return a code for each row's text. `stated` counts the corpus's other texts by language.
+
+    If those counts are `settled`, these texts do not add to them.
+    """
     opinions = [(_first_opinion(text), len(text) < _SHORT_CHARACTERS) for text in read(rows)]
     found = [lang for lang, _ in opinions]
-    counts = stated + Counter(lang for lang in found if lang != _UNKNOWN)
+    counts = stated if settled else stated + Counter(lang for lang in found if lang != _UNKNOWN)
     total = counts.total()
     doubtful = [
         n

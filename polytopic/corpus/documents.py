@@ -27,7 +27,7 @@ FEWEST_TEXTS_IF_RARE = 80
 RARE_SHARE = 0.01
 
 _BATCH_ROWS = 20_000
-_TWO_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]")
+TWO_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]")
 _NO_LANGUAGE = {"", "und", "unknown", "n/a", "null", "none", "nan", "-", "?"}
 _TEXT = pa.large_string()
 _COLUMNS = {
@@ -53,7 +53,7 @@ def _described(record: Record, spool: Spool) -> tuple[Any, ...]:
     if len(encoded := text.encode()) > LARGEST_TEXT_BYTES:
         raise too_large(f"The text in row {record.source_row} of {record.source}")
     spool.add(encoded)
-    status = "ok" if _TWO_LETTERS.search(text) else "too short" if text.strip() else "empty"
+    status = "ok" if TWO_LETTERS.search(text) else "too short" if text.strip() else "empty"
     return (
         *map(_given, (record.doc_id, record.lang, record.date, record.label)),
         "unreadable" if record.unreadable else status,
@@ -74,13 +74,13 @@ def _batches(records: Iterable[Record], spool: Spool, settings: ReadSettings) ->
         yield pa.table(list(map(list, zip(*batch, strict=True))), schema=schema)
 
 
-def _stated_language(tag: str | None, default: str | None) -> str | None:
+def stated_language(tag: str | None, default: str | None) -> str | None:
     if tag is None or tag.strip().lower() in _NO_LANGUAGE:
         return default
     return language_code(tag) or default or tag.strip()
 
 
-def _texts_by_language(langs: np.ndarray, hashes: np.ndarray) -> Counter[str]:
+def texts_by_language(langs: np.ndarray, hashes: np.ndarray) -> Counter[str]:
     texts = pa.table({"lang": pa.array(langs, _TEXT), "hash": hashes}).drop_null()
     counts = texts.group_by("lang").aggregate([("hash", "count_distinct")]).to_pydict()
     return Counter(dict(zip(counts["lang"], counts["hash_count_distinct"], strict=True)))
@@ -88,16 +88,16 @@ def _texts_by_language(langs: np.ndarray, hashes: np.ndarray) -> Counter[str]:
 
 def _languages(table: pa.Table, usable: np.ndarray, spool: Spool, settings: ReadSettings) -> np.ndarray:
     tags, hashes = pc.unique(table["lang"]), table["text_hash"].to_numpy()
-    codes = np.array([_stated_language(tag, settings.lang) for tag in tags.to_pylist()], object)
+    codes = np.array([stated_language(tag, settings.lang) for tag in tags.to_pylist()], object)
     langs = codes[pc.index_in(table["lang"], tags).to_numpy()]
     if len(unstated := np.flatnonzero(usable & ~langs.astype(bool))):
         _, first, text = np.unique(hashes[unstated], return_index=True, return_inverse=True)
-        stated = _texts_by_language(langs[usable], hashes[usable])
+        stated = texts_by_language(langs[usable], hashes[usable])
         langs[unstated] = np.array(detect_languages(unstated[first].tolist(), spool.read, stated), object)[text]
     return langs
 
 
-def _strays(counts: Counter[str]) -> list[str]:
+def strays(counts: Counter[str]) -> list[str]:
     largest = max(counts.values(), default=0)
     fewest = min(max(FEWEST_TEXTS, RARE_SHARE * largest), FEWEST_TEXTS_IF_RARE, largest)
     return [lang for lang, count in counts.items() if count < fewest]
@@ -115,7 +115,7 @@ def _statuses(table: pa.Table, langs: np.ndarray, settings: ReadSettings) -> np.
         mark("other language", [settings.lang], inside=False)
     statuses[duplicate_rows(table, np.flatnonzero(statuses == "ok"))] = "duplicate"
     ok = statuses == "ok"
-    mark("too few to model", _strays(_texts_by_language(langs[ok], table["text_hash"].to_numpy()[ok])), inside=True)
+    mark("too few to model", strays(texts_by_language(langs[ok], table["text_hash"].to_numpy()[ok])), inside=True)
     return statuses
 
 

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from polytopic.settings.base import Settings
 from polytopic.settings.community import CommunitySettings
+from polytopic.settings.crosslingual import CrosslingualSettings
 from polytopic.settings.engines import BUILT_IN, EngineSetting
 from polytopic.settings.text import TextSettings
 
@@ -32,6 +33,7 @@ class FitSettings(Settings):
     engine: EngineSetting = BUILT_IN
     text: TextSettings = Field(default_factory=TextSettings)
     community: CommunitySettings = Field(default_factory=CommunitySettings)
+    crosslingual: CrosslingualSettings = Field(default_factory=CrosslingualSettings)
 
     @model_validator(mode="before")
     @classmethod

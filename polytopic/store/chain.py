@@ -19,6 +19,8 @@ from polytopic.store.project import Project
 from polytopic.text.engines.models import identify
 
 LANGUAGE_STAGES = ("tokens", "terms", "graph", "topics", "document_topics", "topic_metrics")
+# The joint model's stages, and the stage of one language that each stands for.
+JOINT_STAGES = {"joint_topics": "topics", "joint_document_topics": "document_topics", "joint_metrics": "topic_metrics"}
 STAGED = "_staged"
 _PACKAGE = Path(__file__).parents[1]
 
@@ -45,6 +47,7 @@ class Chain:
         self.project = project
         self.corpus = corpus
         self.settings = project.settings_of(corpus)
+        self.crosslingual = self.settings.crosslingual.anchored(project.folder)
         self._read_settings = self._values(*ReadSettings.model_fields)
         # Later stages find the documents through this file, and so never read the sources.
         self.pointer = project.data / STAGED / f"{fingerprint(corpus, self._read_settings)}.json"
@@ -101,7 +104,7 @@ class Chain:
             "terms": self._values("text"),
             "graph": (self.settings.community.model_dump(include=GRAPH_SETTINGS), _code("graph")),
             "topics": (
-                self._values(*FitSettings.model_fields.keys() - {"engine"}),
+                self._values(*FitSettings.model_fields.keys() - {"engine", "crosslingual"}),
                 _code("topics"),
                 _code("methods"),
             ),
@@ -117,9 +120,16 @@ class Chain:
         return outputs
 
     @property
-    def consistency(self) -> Output:
+    def across_languages(self) -> dict[str, Output]:
         upstream = [self.of_language(lang)["topic_metrics"].fingerprint for lang in self.languages]
-        return self._output("language_consistency", None, upstream, _code("crosslingual"))
+        dictionary = Path(self.crosslingual.dictionary or "")
+        options = self._values("crosslingual"), dictionary.is_file() and _digest(dictionary)
+        stages = ("topic_alignment", *JOINT_STAGES, "language_consistency")
+        return {stage: self._output(stage, None, upstream, options, _code("crosslingual")) for stage in stages}
+
+    @property
+    def main_model(self) -> str:
+        return "joint" if self.across_languages["joint_topics"].summary else self.settings.method
 
     def outputs(self) -> Iterator[Output]:
         """Yield the outputs, complete or not, of the documents last read. Yield none if there are none."""
@@ -127,4 +137,4 @@ class Chain:
             yield self.documents
             for lang in self.languages:
                 yield from self.of_language(lang).values()
-            yield self.consistency
+            yield from self.across_languages.values()

@@ -1,29 +1,145 @@
-"""The stages that span a corpus's languages."""
+"""The stages that span a corpus's languages. With one language they store nothing."""
 
-from polytopic.crosslingual.consistency import language_consistency
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import permutations
+
+import pyarrow as pa
+
+from polytopic.crosslingual.alignment import align_by_id, align_topics
+from polytopic.crosslingual.consistency import Results, language_consistency
+from polytopic.crosslingual.documents import Language, Pair, draw_parallel, translated_pairs
+from polytopic.crosslingual.joint import JOINT, Joint
+from polytopic.crosslingual.outliers import language_warnings
+from polytopic.crosslingual.words import WordPairs, pair_words, term_translations
 from polytopic.errors import NoTopicsError
-from polytopic.store.chain import Chain
+from polytopic.store import stages
+from polytopic.store.chain import JOINT_STAGES, Chain
 from polytopic.store.outputs import Output, Summary
-from polytopic.store.stages import build_logged, languages_without_topics, with_main_topic
+from polytopic.topics.hierarchy import relations
+
+
+def _with_topics(chain: Chain) -> list[str]:
+    """A corpus in which no language has topics stops here, and so is never published."""
+    failed = stages.languages_without_topics(chain)
+    if len(failed) == len(chain.languages):
+        reasons = " ".join(f"({lang}) {reason}" for lang, reason in failed.items())
+        count = chain.documents.summary["documents"]
+        raise NoTopicsError(
+            f"Found no topics in the {count:,} document{'s' * (count != 1)} of {chain.corpus}. {reasons}"
+        )
+    return [lang for lang in chain.languages if lang not in failed]
+
+
+def _build(chain: Chain, stage: str, make: Callable[[Output, list[str]], Summary]) -> Output:
+    output = chain.across_languages[stage]
+    if len(langs := _with_topics(chain)) > 1:
+        return stages.build_logged(output, lambda: make(output, langs))
+    output.build(dict)
+    return output
+
+
+def _languages(chain: Chain, langs: list[str]) -> dict[str, Language]:
+    documents = chain.documents.table("documents", ["doc_id", "lang", "status", "text_hash", "length"])
+    return {
+        lang: Language(
+            lang,
+            outputs["terms"].table("terms"),
+            outputs["terms"].shards("term_uses").kept(),
+            stages.stored_topics(outputs),
+            stages.modelled(documents, lang).select(["doc_id", "text_hash", "length"]),
+        )
+        for lang in langs
+        for outputs in [chain.of_language(lang)]
+    }
+
+
+def _translated(chain: Chain) -> list[Pair]:
+    return [(lang, other) for lang, other in chain.across_languages["topic_alignment"].summary["translated"]]
+
+
+def _joint_outputs(chain: Chain, lang: str) -> dict[str, Output]:
+    """Return a language's outputs, with its part of the joint model's in place of its own model's."""
+    joint = chain.across_languages
+    return chain.of_language(lang) | {
+        own: replace(joint[name], lang=lang, model=JOINT) for name, own in JOINT_STAGES.items()
+    }
+
+
+def store_alignment(chain: Chain) -> Output:
+    """Find the translated documents and words, and match the languages' own topics."""
+
+    def make(output: Output, langs: list[str]) -> Summary:
+        languages = _languages(chain, langs)
+        parallel = draw_parallel(languages, translated := translated_pairs(languages))
+        pairs = pair_words(parallel, chain.crosslingual, chain.settings.text)
+        alignment = align_topics(parallel, {lang: languages[lang].topics for lang in langs}, pairs)
+        output.write("term_translations", words := term_translations(parallel.samples, pairs))
+        output.write("topic_alignment", alignment, model=chain.settings.method)
+        return {
+            "word pairs": len(words) // 2,
+            "matches": len(alignment.drop_null()) // 2,
+            "translated": list(map(list, translated)),
+        }
+
+    return _build(chain, "topic_alignment", make)
+
+
+def store_joint_topics(chain: Chain) -> Output:
+    """Fit the joint model, then assign and score each language's documents as its own model does."""
+
+    def fit(output: Output, langs: list[str]) -> Summary:
+        languages = _languages(chain, langs)
+        words = chain.across_languages["topic_alignment"].table("term_translations")
+        pairs = {pair: WordPairs.stored(words, *pair) for pair in permutations(langs, 2)}
+        own = {lang: languages[lang].topics for lang in langs}
+        joint = Joint(draw_parallel(languages, _translated(chain)), own, pairs, chain.settings).with_hierarchy(own)
+        for lang, topics in joint.items():
+            stages.write_tables(part := replace(output, lang=lang, model=JOINT), topics)
+            part.write("topic_relations", relations(topics))
+        output.write("topic_alignment", align_by_id(joint), model=JOINT)
+        return {"topics": len({topic_id for topics in joint.values() for topic_id in topics.main_ids})}
+
+    def for_each_language(stage: str) -> Callable[[Output, list[str]], Summary]:
+        def make(output: Output, langs: list[str]) -> Summary:
+            counts = [
+                stages.MAKERS[stage](
+                    chain, lang, _joint_outputs(chain, lang) | {stage: replace(output, lang=lang, model=JOINT)}
+                )
+                for lang in langs
+            ]
+            return {name: sum(count[name] for count in counts) for name in counts[0]}
+
+        return make
+
+    output = _build(chain, "joint_topics", fit)
+    for name, own in list(JOINT_STAGES.items())[1:]:
+        _build(chain, name, for_each_language(own))
+    return output
 
 
 def store_consistency(chain: Chain) -> Output:
-    """Compare the languages. A corpus in which none has topics stops here, and so is never published."""
-    output = chain.consistency
+    """Compare the languages under their own topics and under the joint ones."""
 
-    def make() -> Summary:
-        failed = languages_without_topics(chain)
-        if len(failed) == len(chain.languages):
-            reasons = " ".join(f"({lang}) {reason}" for lang, reason in failed.items())
-            count = chain.documents.summary["documents"]
-            raise NoTopicsError(
-                f"Found no topics in the {count:,} document{'s' * (count != 1)} of {chain.corpus}. {reasons}"
-            )
-        languages = {lang: chain.of_language(lang) for lang in chain.languages if lang not in failed}
-        documents = {lang: with_main_topic(chain, lang, outputs) for lang, outputs in languages.items()}
-        metrics = {lang: outputs["topic_metrics"].table("topic_metrics") for lang, outputs in languages.items()}
-        figures = language_consistency(documents, metrics)
-        output.write("language_consistency", figures, model=chain.settings.method)
-        return {"figures": len(figures)}
+    def results(lang: str, outputs: stages.Outputs) -> Results:
+        documents = stages.with_main_topic(chain, lang, outputs)
+        return Results(stages.stored_topics(outputs), documents, outputs["topic_metrics"].table("topic_metrics"))
 
-    return build_logged(output, make)
+    def make(output: Output, langs: list[str]) -> Summary:
+        def compare(model: str, by_language: dict[str, Results], stage: str) -> pa.Table:
+            alignment = chain.across_languages[stage].table("topic_alignment")
+            figures = language_consistency(by_language, alignment, _translated(chain))
+            output.write("language_consistency", figures, model=model)
+            return figures
+
+        own = compare(
+            chain.settings.method, {lang: results(lang, chain.of_language(lang)) for lang in langs}, "topic_alignment"
+        )
+        compare(JOINT, joint := {lang: results(lang, _joint_outputs(chain, lang)) for lang in langs}, "joint_topics")
+        output.write("language_warnings", warnings := language_warnings(own, joint))
+        return {
+            "languages compared": len(langs),
+            "warnings": [f"{w['lang']}: {w['detail']}" for w in warnings.to_pylist()],
+        }
+
+    return _build(chain, "language_consistency", make)

@@ -16,8 +16,8 @@ WHERE level = 0;
 UPDATE documents AS d SET status = 'too few to model'
 WHERE status = 'ok' AND NOT EXISTS (SELECT 1 FROM topics AS t WHERE t.corpus = d.corpus AND t.lang = d.lang);
 
-UPDATE documents AS d SET status = u.status FROM unassigned AS u
-WHERE d.status = 'ok' AND u.corpus = d.corpus AND u.lang = d.lang AND u.doc_id = d.doc_id;
+UPDATE documents AS d SET status = u.status FROM unassigned AS u JOIN corpora AS c USING (corpus)
+WHERE u.model = c.main_model AND d.status = 'ok' AND u.corpus = d.corpus AND u.lang = d.lang AND u.doc_id = d.doc_id;
 
 CREATE VIEW current_topics AS
 SELECT d.*, main.model, main.topic_id, t.name, main.weight

@@ -1,13 +1,15 @@
-"""One language's model in a project's current revision."""
+"""A corpus's model in a project's current revision."""
 
-from collections import Counter
 from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.errors import InputError, suggest
+from polytopic.languages import check_language, language_code
 from polytopic.settings.engines import anchored
 from polytopic.store.files import read_parquet
 from polytopic.store.project import Project
@@ -17,9 +19,9 @@ from polytopic.topics.result import Topics
 
 
 class Published:
-    """Follows the manifest alone. Without a language, it takes the one with most documents."""
+    """Follows the manifest alone. Without a language, it takes all of the joint model's, or else the largest."""
 
-    def __init__(self, project: Project, corpus: str | None, lang: str | None) -> None:
+    def __init__(self, project: Project, corpus: str | None, lang: str | None, model: str | None = None) -> None:
         corpora = current_manifest(project)["corpora"]
         if not corpora:
             raise InputError(f"{project.folder} has no results yet. Make them with: polytopic run INPUT --out DIR")
@@ -30,34 +32,54 @@ class Published:
             raise InputError(f"The project has no corpus {corpus!r}. {suggest(self.corpus, corpora)}")
         self._entry = corpora[self.corpus]
         self._files = [file for output in self._entry["outputs"] for file in output["files"]]
-        sizes = Counter({o["lang"]: n for o in self._entry["outputs"] if (n := o["summary"].get("assigned"))})
-        self.lang = lang or sizes.most_common(1)[0][0]
-        if self.lang not in sizes:
-            raise InputError(f"{self.corpus} has no topics in {lang!r}. Choose from: {', '.join(sizes)}.")
+        self.model, models = model or self._entry["model"], sorted({file["model"] for file in self._files} - {None})
+        if self.model not in models:
+            raise InputError(f"{self.corpus} has no model {model!r}. Choose from: {', '.join(models)}.")
+        langs = sorted({f["lang"] for f in self._files if (f["table"], f["model"]) == ("topics", self.model)})
+        langs.sort(key=lambda one: -len(self._documents(one)))
+        if lang and language_code(lang) not in langs:
+            raise InputError(f"{self.corpus} has no topics in {lang!r}. Choose from: {', '.join(langs)}.")
+        self.langs: list[str] = [check_language(lang)] if lang else langs if self.model == "joint" else langs[:1]
 
-    def _paths(self, name: str) -> list:
-        files = (file for file in self._files if file["table"] == name and file["lang"] in (None, self.lang))
+    def _paths(self, name: str, lang: str | None) -> list[Path]:
+        files = (f for f in self._files if (f["table"], f["lang"]) == (name, lang) and f["model"] in (None, self.model))
         return [self.project.data / file["path"] for file in files]
 
-    def _table(self, name: str) -> pa.Table:
-        return pa.concat_tables(map(read_parquet, self._paths(name)))
+    def _table(self, name: str, lang: str) -> pa.Table:
+        return pa.concat_tables(map(read_parquet, self._paths(name, lang)))
 
-    def _documents(self) -> pa.Table:
-        modelled = (pc.field("lang") == self.lang) & (pc.field("status") == "ok")
-        return self._table("documents").filter(modelled).select(["doc_id", "text_hash"])
+    @cached_property
+    def _modelled(self) -> pa.Table:
+        parts = (
+            read_parquet(path, ["doc_id", "text_hash", "lang", "status"]) for path in self._paths("documents", None)
+        )
+        return pa.concat_tables(parts).filter(pc.field("status") == "ok").drop_columns("status")
+
+    def _documents(self, lang: str) -> pa.Table:
+        return self._modelled.filter(pc.field("lang") == lang)
+
+    def _with_main_topic(self, lang: str) -> pa.Table:
+        main = self._table("document_topics", lang).filter(pc.field("rank") == 1).select(["doc_id", "topic_id"])
+        *columns, topic_id = self._documents(lang).join(main, "doc_id").sort_by("doc_id").columns
+        return pa.table([*columns, topic_id.fill_null(-1)], ["document", "text_hash", "lang", "topic_id"])
 
     def as_saved_model(self) -> tuple[dict[str, Any], dict[str, pa.Table]]:
-        """Return what `load_tables` would, had the model been saved. Its documents are in order of their ids."""
-        tables = {name: self._table(name) for name in (*Vocabulary.TABLES, *Topics.TABLES, "document_subtopics")}
-        main = self._table("document_topics").filter(pc.field("rank") == 1).select(["doc_id", "topic_id"])
-        doc_id, text_hash, topic_id = self._documents().join(main, "doc_id").sort_by("doc_id").columns
-        tables["documents"] = pa.table({"document": doc_id, "text_hash": text_hash, "topic_id": topic_id.fill_null(-1)})
+        """Return what `load_tables` would, had the model been saved. Its documents are by language, then by id."""
+        names = (*Vocabulary.TABLES, *Topics.TABLES)
+        tables = {f"{lang}-{name}": self._table(name, lang) for lang in self.langs for name in names}
+        tables["documents"] = pa.concat_tables(map(self._with_main_topic, sorted(self.langs)))
+        tables["document_subtopics"] = pa.concat_tables(self._table("document_subtopics", lang) for lang in self.langs)
         settings = self._entry["settings"] | {
             "engine": anchored(self._entry["settings"]["engine"], self.project.folder)
         }
-        return {"lang": self.lang, "settings": settings, "fitted_with": self._entry["engines"][self.lang]}, tables
+        engines = {lang: self._entry["engines"][lang] for lang in self.langs}
+        return {
+            "lang": self.langs[0] if len(self.langs) == 1 else None,
+            "settings": settings,
+            "fitted_with": engines,
+        }, tables
 
-    def texts(self, doc_ids: Collection[str]) -> dict[str, str]:
-        wanted = self._documents().filter(pc.field("doc_id").isin(pa.array(doc_ids, pa.string())))
-        parts = (wanted.join(read_parquet(path), "text_hash", join_type="inner") for path in self._paths("texts"))
+    def texts(self, doc_ids: Collection[str], lang: str) -> dict[str, str]:
+        wanted = self._documents(lang).filter(pc.field("doc_id").isin(pa.array(doc_ids, pa.string())))
+        parts = (wanted.join(read_parquet(path), "text_hash", join_type="inner") for path in self._paths("texts", lang))
         return {row["doc_id"]: row["text"] for part in parts for row in part.to_pylist()}

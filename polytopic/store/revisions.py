@@ -34,7 +34,7 @@ def publish(project: Project) -> Manifest:
             outputs = list(chain.outputs())
             if outputs and all(output.is_complete for output in outputs):
                 corpora[name] = {
-                    "model": chain.settings.method,
+                    "model": chain.main_model,
                     "settings": chain.settings.model_dump(mode="json", include=set(FitSettings.model_fields)),
                     "engines": {lang: chain.engine_identity(lang) for lang in chain.languages},
                     "outputs": [output.record for output in outputs],

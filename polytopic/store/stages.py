@@ -34,11 +34,11 @@ def build_logged(output: Output, make: Callable[[], Summary]) -> Output:
     ran = output.build(make)
     took = f"{time.perf_counter() - start:.1f} s" if ran else "up to date"
     counts = ", ".join(f"{n:,} {name}" for name, n in output.summary.items() if isinstance(n, int))
-    progress.info("%s %-2s  %-20s  %s (%s)", output.corpus, output.lang or "", output.stage, counts or "none", took)
+    progress.info("%s %-2s  %-21s  %s (%s)", output.corpus, output.lang or "", output.stage, counts or "none", took)
     return output
 
 
-def _modelled(documents: pa.Table, lang: str) -> pa.Table:
+def modelled(documents: pa.Table, lang: str) -> pa.Table:
     return documents.filter((pc.field("lang") == lang) & (pc.field("status") == "ok"))
 
 
@@ -51,14 +51,14 @@ def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     return {"tokens": n_tokens}
 
 
-def _write_tables(output: Output, result: Vocabulary | Topics) -> None:
+def write_tables(output: Output, result: Vocabulary | Topics) -> None:
     for name in result.TABLES:
         output.write(name, getattr(result, name))
 
 
 def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     vocabulary, uses = learn_vocabulary(outputs["tokens"].shards("tokens").kept(), lang, chain.settings.text)
-    _write_tables(outputs["terms"], vocabulary)
+    write_tables(outputs["terms"], vocabulary)
     for shard in uses:
         outputs["terms"].write("term_uses", shard)
     return {"terms": len(vocabulary.terms)}
@@ -75,19 +75,19 @@ def _topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     sample = draw_sample(uses, outputs["terms"].table("terms"), lang)
     method = Community(sample, outputs["graph"].table("graph"), chain.settings)
     topics = method.with_hierarchy(method.main_topics(uses))
-    _write_tables(outputs["topics"], topics)
+    write_tables(outputs["topics"], topics)
     outputs["topics"].write("topic_relations", relations(topics))
     return {"topics": len(topics.main_ids), "sub-topics": int((topics.topics["level"].to_numpy() > 1).sum())}
 
 
-def _stored_topics(outputs: Outputs) -> Topics:
+def stored_topics(outputs: Outputs) -> Topics:
     return Topics(*map(outputs["topics"].table, Topics.TABLES))
 
 
 def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    topics, output = _stored_topics(outputs), outputs["document_topics"]
+    topics, output = stored_topics(outputs), outputs["document_topics"]
     uses = outputs["terms"].shards("term_uses").kept()
-    documents = _modelled(chain.documents.table("documents"), lang).select(["doc_id", "text_hash"]).sort_by("doc_id")
+    documents = modelled(chain.documents.table("documents"), lang).select(["doc_id", "text_hash"]).sort_by("doc_id")
 
     def by_document(assign: Callable[[pa.Table], pa.Table], within: str) -> pa.Table:
         rows = documents.join(pa.concat_tables(uses.map(assign)), "text_hash", join_type="inner")
@@ -105,18 +105,18 @@ def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 def with_main_topic(chain: Chain, lang: str, outputs: Outputs) -> pa.Table:
     main = outputs["document_topics"].table("document_topics").filter(pc.field("rank") == 1)
-    documents = _modelled(chain.documents.table("documents"), lang).select(["doc_id", "label", "length"])
+    documents = modelled(chain.documents.table("documents"), lang).select(["doc_id", "label", "length"])
     return documents.join(main.select(["doc_id", "topic_id"]), "doc_id").sort_by("doc_id")
 
 
 def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     documents = with_main_topic(chain, lang, outputs)
-    scores = score_topics(_stored_topics(outputs), outputs["terms"].shards("term_uses"), documents)
+    scores = score_topics(stored_topics(outputs), outputs["terms"].shards("term_uses"), documents)
     outputs["topic_metrics"].write("topic_metrics", scores)
     return {"figures": len(scores)}
 
 
-_MAKERS = dict(zip(LANGUAGE_STAGES, (_tokens, _terms, _graph, _topics, _document_topics, _topic_metrics), strict=True))
+MAKERS = dict(zip(LANGUAGE_STAGES, (_tokens, _terms, _graph, _topics, _document_topics, _topic_metrics), strict=True))
 
 
 def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
@@ -132,7 +132,7 @@ def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
         if NO_TOPICS in earlier:
             return {NO_TOPICS: earlier[NO_TOPICS]}
         try:
-            return _MAKERS[stage](chain, lang, outputs)
+            return MAKERS[stage](chain, lang, outputs)
         except NoTopicsError as reason:
             return {NO_TOPICS: str(reason)}
 

@@ -30,10 +30,6 @@ CREATE TABLE topic_relations (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, other_topic_id INTEGER, weight DOUBLE
 );
 
-CREATE TEMPORARY TABLE unassigned (corpus TEXT, lang TEXT, doc_id TEXT, status TEXT);
+CREATE TEMPORARY TABLE unassigned (corpus TEXT, lang TEXT, model TEXT, doc_id TEXT, status TEXT);
 
 CREATE TABLE topic_metrics (corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, metric TEXT, value DOUBLE);
-
-CREATE TABLE language_consistency (
-    corpus TEXT, model TEXT, lang TEXT, other_lang TEXT, metric TEXT, value DOUBLE
-);

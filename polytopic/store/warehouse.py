@@ -30,7 +30,7 @@ def build_warehouse(project: Project, manifest: dict[str, Any]) -> None:
         # The oldest storage format, so that whichever DuckDB the reader has opens the file.
         with duckdb.connect(draft, config={"storage_compatibility_version": "v1.0.0"}) as database:
             database.begin()
-            database.execute(_sql("tables.sql"))
+            database.execute(_sql("tables.sql") + _sql("crosslingual.sql"))
             database.execute("INSERT INTO revision VALUES (?, ?)", [manifest["revision"], FORMAT_VERSION])
             tables = {name for (name,) in database.execute("SHOW TABLES").fetchall()}
             for corpus, entry in manifest["corpora"].items():

@@ -36,20 +36,24 @@ def add_subtopics(topics: Topics, sample: Sample, split: Split, depth: int) -> T
     return joined(parts)
 
 
-def add_supertopics(topics: Topics, sample: Sample, seed: int) -> Topics:
-    """Group the main topics whose texts are more alike than chance. A topic that stands alone gets no parent."""
-    main = topics.main_ids
-    topic = nearest(sample.vectors, topics.loadings_for(main))
-    sums = sums_by_group(sample.vectors, topic, len(main))
+def alike_topics(sums: np.ndarray, seed: int) -> np.ndarray:
+    """Return a group for each topic, given terms x topics sums of their texts' vectors."""
     similarity = column_products(sums / sums.sum())
     similarity /= similarity.sum()
-    left, right = np.triu_indices(len(main), 1)
-    network = weighted_graph(len(main), left, right, similarity[left, right])
+    left, right = np.triu_indices(len(similarity), 1)
+    network = weighted_graph(len(similarity), left, right, similarity[left, right])
     # This is modularity, with each topic's similarity to itself counted in its strength.
     strength = similarity.sum(axis=1)
     with seeded(seed):
         found = network.community_leiden("CPM", "weight", 1, n_iterations=10, node_weights=strength.tolist())
-    group = renumbered(np.array(found.membership))
+    return renumbered(np.array(found.membership))
+
+
+def add_supertopics(topics: Topics, sample: Sample, seed: int) -> Topics:
+    """Group the main topics whose texts are more alike than chance. A topic that stands alone gets no parent."""
+    main = topics.main_ids
+    topic = nearest(sample.vectors, topics.loadings_for(main))
+    group = alike_topics(sums_by_group(sample.vectors, topic, len(main)), seed)
     members = np.bincount(group)
     if len(members) in (1, len(main)):
         return topics

@@ -1,0 +1,56 @@
+"""Languages that fall out of line with the others. The messages hold no word of any document."""
+
+from collections.abc import Iterator, Mapping
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+
+from polytopic.crosslingual.consistency import Results
+
+_SCHEMA = pa.schema(dict.fromkeys(("lang", "problem", "detail"), pa.string()))
+# With many documents any difference is above chance, so each must be large as well.
+_LOW_AGREEMENT, _RARE_TOPIC, _WIDE_GAP = 0.6, 0.25, 0.1
+_FEWEST_DOCUMENTS = 12
+
+
+def _figures_out_of_line(lang: str, figures: list[dict]) -> Iterator[tuple[str, str]]:
+    def rows(metric: str, own: bool = True) -> list[dict]:
+        return [f for f in figures if f["metric"] == metric and (lang in (f["lang"], f["other_lang"])) == own]
+
+    shared = max(f["value"] for f in rows("shared_ids"))
+    if shared >= _FEWEST_DOCUMENTS and not rows("ami") and rows("ami", own=False):
+        yield "ids", f"{shared:,.0f} ids are another language's too, but their texts are not its translations."
+    if own := rows("ami"):
+        usual = median([f["value"] for f in rows("ami", own=False)] or [0])
+        if all(f["low"] <= 0 or f["high"] < _LOW_AGREEMENT * usual for f in own):
+            best = max(f["value"] for f in own)
+            yield "agreement", f"Its own topics agree with those of its translations at AMI {best:.2f} at most."
+    for metric, problem in (("npmi_gap", "coherence"), ("assigned_share_gap", "coverage")):
+        leads = [f["high"] if f["lang"] == lang else -f["low"] for f in rows(metric) if f["low"] is not None]
+        if leads and len(leads) == len(rows(metric)) and max(leads) < -_WIDE_GAP:
+            yield problem, f"Its {metric.removesuffix('_gap')} is over {-max(leads):.2f} below every other language's."
+
+
+def _missing_topics(lang: str, joint: Mapping[str, Results]) -> Iterator[tuple[str, str]]:
+    sizes = {one: dict(zip(r.topics.main_ids.tolist(), r.sizes().tolist(), strict=True)) for one, r in joint.items()}
+    own = sizes.pop(lang)
+    for topic_id in sorted(set.intersection(*map(set, sizes.values()))):
+        least = np.min([other[topic_id] / max(sum(other.values()), 1) for other in sizes.values()])
+        expected, found = least * sum(own.values()), own.get(topic_id, 0)
+        if expected >= _FEWEST_DOCUMENTS and found < _RARE_TOPIC * expected:
+            yield (
+                "missing topic",
+                f"Joint topic {topic_id} has {found:,} documents, where {expected:,.0f} or more are expected.",
+            )
+
+
+def language_warnings(own_figures: pa.Table, joint: Mapping[str, Results]) -> pa.Table:
+    """Return lang, problem and detail. `own_figures` is the `language_consistency` of the per-language topics."""
+    figures, rows = own_figures.to_pylist(), []
+    # Of two languages that are not translations, neither is the odd one out.
+    has_norm = len(joint) > 2 or "ami" in own_figures["metric"].to_pylist()
+    for lang in joint:
+        found = [*_figures_out_of_line(lang, figures), *(_missing_topics(lang, joint) if has_norm else ())]
+        rows += [dict(zip(_SCHEMA.names, (lang, *warning), strict=True)) for warning in found]
+    return pa.Table.from_pylist(rows, _SCHEMA)
