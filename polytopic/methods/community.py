@@ -21,7 +21,8 @@ from polytopic.topics.seeds import plant_seeds
 from polytopic.topics.vectors import loadings_of, nearest, own_terms, sums_by_group, text_vectors
 
 # Refining merges but seldom splits, so it starts from communities far smaller than topics.
-FINE_RESOLUTION, FEWEST_TO_START_FROM = 2, 32
+FINE_RESOLUTION = 2
+COMMUNITIES_PER_ROOT_OF_TEXTS = 1 / 3
 FEWEST_TEXTS_TO_SPLIT = 50
 _STEP, _MOST_STEPS = 1.5, 10
 
@@ -35,7 +36,11 @@ class Community:
 
     def main_topics(self, uses: Shards[pa.Table]) -> Topics:
         sample, wanted = self._sample, self._settings.topics
-        at_least = max(FEWEST_TO_START_FROM, (wanted or 0) * _STEP) if self._options.refine else wanted or 0
+        at_least = (
+            max(COMMUNITIES_PER_ROOT_OF_TEXTS * len(sample) ** 0.5, (wanted or 0) * _STEP)
+            if self._options.refine
+            else wanted or 0
+        )
         members = self._communities(self._edges, at_least)
         if not members.nnz:
             raise NoTopicsError(
