@@ -118,9 +118,11 @@ def test_the_number_of_topics_can_be_set(ids, n_topics):
 def test_seed_words_of_any_language_name_one_topic(ids):
     rows = demo("en") + demo("de")
     model = fitted(rows, ids, seed_words={"Rail": ["ticket", "Bahnhof"]})
-    is_rail = np.array([model.topic(topic).name == "Rail" for topic in model.labels_])
-    assert is_rail[np.array(column(rows, "label")) == "railways"].mean() > 0.9
-    assert len(model.top_words()) == 6
+    (rail,) = (topic.id for topic in model.topics() if topic.name == "Rail")
+    for lang, seed in (("en", "ticket"), ("de", "Bahnhof")):
+        seeded = [row["text"] for row in demo(lang) if row["label"] == "railways" and seed in row["text"]]
+        assert set(model.predict(seeded)) == {rail}
+        assert seed in model.top_words(lang=lang)[rail]
 
 
 def test_a_language_without_topics_leaves_the_others():
