@@ -31,7 +31,7 @@ def _drafted(
     """Return the project with the command line's changes, and the corpora to run."""
     if inputs:
         source_files(inputs, project.folder)
-        corpora = [corpus_name(inputs[0]) if corpus is None else corpus]
+        corpora = [corpus_name(inputs) if corpus is None else corpus]
     elif corpus is not None:
         project.settings_of(corpus)
         corpora = [corpus]

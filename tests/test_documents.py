@@ -167,3 +167,20 @@ def test_any_unicode_gets_a_label(texts):
     labels = TopicModel("en").fit([*texts_of(planted()), *texts, "flour yeast \ud83d"]).labels_
     assert len(labels) == 85 + len(texts)
     assert labels[-1] == labels[0]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "2025-09-02 16:30:00 Europe/Paris", "2025-09-02T16:30+02:00[Europe/Paris]", "2025-09-02 16:30:00 +0200 CEST",
+        "Di., 02.09.2025 14.30 Uhr", "mar. 2 sept. 2025 à 14h30", "2 de septiembre de 2025 a las 14:30",
+        "2 settembre 2025 alle 14:30", "2 सितम्बर 2025 14:30", "1756823400000000", "1756823400000",
+    ],
+)  # fmt: skip
+def test_times_as_exports_write_them(tmp_path, value):
+    assert dates(tmp_path, [value]) == [datetime(2025, 9, 2, 14, 30)]
+
+
+def test_dates_with_spaces_follow_the_order_of_the_column(tmp_path):
+    values = ["04 09 2025", "25 09 2025", "4 fevrier 2025", "Mar 4 2025"]
+    assert [day.month for day in dates(tmp_path, values)] == [9, 9, 2, 3]

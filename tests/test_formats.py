@@ -200,7 +200,8 @@ def test_globs_and_names(tmp_path):
     for pattern, count in (("", 84), ("*.csv", 30), ("**/*.jsonl", 54), ("a[1].csv", 30)):
         assert len(read_back(folder / pattern, "doc_id")) == count
     saved(folder / "x.csv.gz", "")
-    assert [corpus_name(folder / name) for name in ("", "*/*.csv", "x.csv.gz")] == [folder.name, folder.name, "x"]
+    assert [corpus_name([folder / name]) for name in ("", "*/*.csv", "x.csv.gz")] == [folder.name, folder.name, "x"]
+    assert corpus_name([folder / "old" / "b.jsonl", folder / "a[1].csv"]) == folder.name
     with pytest.raises(InputError, match="no file"):
         read_back(folder / "*.tsv", "doc_id")
 
@@ -226,3 +227,38 @@ def test_any_bytes_are_read_or_refused(tmp_path_factory, content, ending):
         assert "ok" in read_back(path, "status", lang="en")
     except InputError as refusal:
         assert str(refusal).endswith(".")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", as_csv([("id", "text"), *ROWS], doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL)),
+        ("a.csv", "".join("\ufeff" + as_csv([("id", "text"), row], quoting=csv.QUOTE_ALL) for row in ROWS)),
+        ("a.txt", as_csv([("id", "text"), *ROWS], delimiter=";")),
+        ("a.json", json.dumps(pd.DataFrame(RECORDS).to_dict("list"))),
+        ("a.json", pd.DataFrame(RECORDS).to_json(orient="split")),
+        ("a.json", pd.DataFrame(RECORDS).to_json(orient="index")),
+        ("a.json", pd.DataFrame(RECORDS).to_json(orient="table")),
+        ("a.json", json.dumps({doc_id: {"text": text} for doc_id, text in ROWS})),
+    ],
+)
+def test_what_other_programs_export(tmp_path, name, content):
+    assert rows_of(saved(tmp_path / name, content)) == ROWS
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_a_nested_field_is_a_column(tmp_path, name):
+    rows = [{"id": doc_id, "fields": {"summary": "un mot", "body": {"plain": text}}} for doc_id, text in ROWS]
+    path = write_rows(tmp_path / name, rows)
+    assert rows_of(path, text_column="fields.body.plain") == ROWS
+    with pytest.raises(InputError, match=r"'fields\.summary', 'fields\.body\.plain'"):
+        rows_of(path)
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
+    book.create_sheet("old").sheet_state = "hidden"
+    for sheet, text in zip(book, ["neuf", "vieux"], strict=True):
+        sheet["A1"], sheet["A2"] = "text", text
+    book.save(path)
+    assert [read_back(path, "text", lang="fr", table=table) for table in (None, "old")] == [["neuf"], ["vieux"]]

@@ -67,13 +67,19 @@ def _header_position(top: Sequence[Row], settings: ReadSettings) -> int:
     return max(named, key=roles.__getitem__, default=first)
 
 
+def _repeats_header(row: Row, names: list[str]) -> bool:
+    """As files that were joined end to end do, each with its byte-order mark."""
+    return len(names) > 1 and row.cells[1:] == names[1:] and (row.cells[0] or "").strip('\ufeff"') == names[0]
+
+
 def under_header(rows: Iterable[Row], settings: ReadSettings) -> Sheet:
-    """Return a grid's table, less empty rows and any title above the header."""
+    """Return a grid's table, less empty rows, any title above the header, and repeats of the header."""
     rest = (row for row in rows if row.broken or any(cell and not cell.isspace() for cell in row.cells))
     if not (top := list(islice(rest, SAMPLE_ROWS))):
         return Sheet([], rest)
     header = _header_position(top, settings)
-    return Sheet([name or "" for name in top[header].cells], chain(top[header + 1 :], rest), has_title=header > 0)
+    names, body = [name or "" for name in top[header].cells], chain(top[header + 1 :], rest)
+    return Sheet(names, (row for row in body if not _repeats_header(row, names)), has_title=header > 0)
 
 
 def _listed(names: Iterable[str]) -> str:

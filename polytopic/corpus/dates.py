@@ -1,9 +1,11 @@
 """Dates as people write them, to timestamps in UTC."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,46 +17,66 @@ from polytopic.errors import InputError
 from polytopic.languages import supported_languages
 from polytopic.settings import ReadSettings
 
-_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]| (?=\d+ \d{4})) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
+_PLACE = re.compile(r"[ []([A-Z][a-z]+/[A-Z][A-Za-z_/]+)\]?$")
+_REWRITES = [
+    # dateutil reads GMT+2 the POSIX way, as two hours behind. Beside an offset, a zone's name adds nothing.
+    (regex.compile(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$|(?<=:\d\d ?[+-][\d:]{4,5}) [A-Z]+$"), ""),
+    (regex.compile(r"(?<=\d{4},? (?:um )?\d\d?)\.(?=\d\d\b)"), ":"),
+    # The "a" of "a las 9" would be a.m., and "mar" before a whole date is a Tuesday.
+    (regex.compile(r"(?i)\b(?:à|a las?)\b|^mar\b[.,]*(?= \d+ (?!\d))"), " "),
+]
 _WORD = regex.compile(r"[\p{L}\p{M}]+\.?")
 _ZONE_HOURS = {
     "UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "IST": 5.5,
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "WET": 0, "WEST": 1, "EET": 2, "EEST": 3, "SGT": 8, "JST": 9, "AEST": 10, "AEDT": 11,
 }  # fmt: skip
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
+def _plain(word: str) -> str:
+    """Drop accents and nasal signs, which people type or leave out."""
+    return re.sub("[\u0300-\u036f.ं]|म्", "", unicodedata.normalize("NFD", word.lower()))
+
+
 @cache
 def _in_english() -> dict[str, str]:
-    """Month names in English, and the words that stand between the parts of a date as nothing."""
-    words = dict.fromkeys(("de", "del", "à", "um", "uhr", "er"), " ")
-    for lang in filter(localedata.exists, supported_languages()):
-        words |= dict.fromkeys(map(str.lower, Locale(lang).days["format"]["wide"].values()), " ")
+    """Month names in English, and weekdays and the words that stand between the parts of a date as nothing."""
+    fillers, months = ["de", "del", "alle", "ore", "um", "uhr", "er"], {"mrz": "March"}
+    for locale in map(Locale, filter(localedata.exists, supported_languages())):
         for width in ("wide", "abbreviated"):
-            for month, name in Locale(lang).months["format"][width].items():
-                words[name.lower().rstrip(".")] = Locale("en").months["format"]["wide"][month]
-    return words
+            fillers += locale.days["format"][width].values()
+            for month, name in locale.months["format"][width].items():
+                months[_plain(name)] = Locale("en").months["format"]["wide"][month]
+    return dict.fromkeys(map(_plain, fillers), " ") | months
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:
     return int(_ZONE_HOURS[name] * 3600) if name and offset is None else offset
 
 
+def _rewritten(value: str) -> str:
+    for pattern, replacement in _REWRITES:
+        value = pattern.sub(replacement, value)
+    return _WORD.sub(lambda word: _in_english().get(_plain(word[0]), word[0]), value)
+
+
 def _parse(value: str, day_first: bool) -> datetime:
     if re.fullmatch(r"\d{5}([.,]\d+)?", value):
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(value.replace(",", ".")) * 86400))
-    if re.fullmatch(r"\d{9,10}(\.\d+)?|1\d{12}", value):
-        return datetime.fromtimestamp(float(value) / (1000 if float(value) > 1e11 else 1), UTC)
+    if unix := re.fullmatch(r"(\d{9,10})(\.\d+)?|(1\d{9})(\d{3}){1,3}", value):
+        return datetime.fromtimestamp(int(unix[1] or unix[3]), UTC)
     try:
         return datetime.fromisoformat(value)
     except ValueError:
         if value.isdigit() and len(value) not in (4, 12, 14):
             raise
-    value = _WORD.sub(lambda word: _in_english().get(word[0].lower().rstrip("."), word[0]), value)
-    # dateutil reads GMT+2 the POSIX way, as two hours behind.
-    value = re.sub(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$", "", value)
+    if place := _PLACE.search(value):
+        moment = _parse(value[: place.start()], day_first)
+        return moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(place[1]))
     day_first = day_first and bool(_DAY_AND_MONTH.search(value))
-    moment = parser.parse(value, default=datetime.min, dayfirst=day_first, tzinfos=_zone)
+    moment = parser.parse(_rewritten(value), default=datetime.min, dayfirst=day_first, tzinfos=_zone)
     if moment.year == datetime.min.year:
         raise ValueError("no year")
     return moment
@@ -64,7 +86,7 @@ def _moment(value: str, day_first: bool) -> datetime | None:
     try:
         moment = _parse(value, day_first)
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, ArithmeticError, KeyError):
+    except (ValueError, ArithmeticError, KeyError, OSError):
         return None
 
 

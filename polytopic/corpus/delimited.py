@@ -35,9 +35,9 @@ def _rows(lines: Iterable[str], path: Path, **dialect: Any) -> Iterator[Row]:
             yield Row(number, [], broken=True)
 
 
-def _is_quoted(path: Path) -> bool:
+def _reads_cleanly(path: Path, dialect: dict[str, Any]) -> bool:
     try:
-        return not any(row.broken for row in _rows(read_lines(path), path, delimiter="\t", strict=True))
+        return not any(row.broken for row in _rows(read_lines(path), path, strict=True, **dialect))
     except InputError:
         return False
 
@@ -56,10 +56,10 @@ def _dialect(path: Path, settings: ReadSettings) -> dict[str, Any]:
     names = sheets[separator].names
     if len(names) <= 1:
         return {"delimiter": _NO_SEPARATOR}
-    # Many programs write TSV with no quoting, so that a quote is just a character.
-    quoting = csv.QUOTE_NONE if separator == "\t" and not _is_quoted(path) else csv.QUOTE_MINIMAL
-    spaced = all(name.startswith(" ") for name in names[1:])
-    return {"delimiter": separator, "quoting": quoting, "skipinitialspace": spaced}
+    usual = {"delimiter": separator, "skipinitialspace": all(name.startswith(" ") for name in names[1:])}
+    # Many programs write TSV with no quoting, so that a quote is just a character. Spark and MySQL write \" in CSV.
+    other = usual | ({"quoting": csv.QUOTE_NONE} if separator == "\t" else {"escapechar": "\\"})
+    return next((dialect for dialect in (usual, other) if _reads_cleanly(path, dialect)), usual)
 
 
 def read_delimited(path: Path, settings: ReadSettings) -> Sheet:

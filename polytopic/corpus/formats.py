@@ -1,9 +1,9 @@
 """Any source file as named columns of text, by its ending."""
 
+import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from polytopic.corpus.columns import Row, Sheet, has_text_column, under_header
 from polytopic.corpus.decoding import read_lines
@@ -39,11 +39,16 @@ def _cells(column: pa.Array) -> list[str | None]:
     ]
 
 
-def _arrow_rows(batches: Iterable[pa.RecordBatch], constants: Sequence[str] = ()) -> Iterator[Row]:
-    numbers = count(1)
-    for batch in batches:
-        for cells in zip(*map(_cells, batch.columns), strict=True):
-            yield Row(next(numbers), (*cells, *constants))
+def _flat(table: pa.Table) -> pa.Table:
+    """Make columns such as `fields.description` of nested ones."""
+    return _flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
+
+
+def _arrow_sheet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], constants: Mapping[str, str]) -> Sheet:
+    tables = (_flat(pa.Table.from_batches([batch])) for batch in batches)
+    cells = (row for t in tables for row in zip(*(_cells(c.combine_chunks()) for c in t.columns), strict=True))
+    rows = (Row(number, (*row, *constants.values())) for number, row in enumerate(cells, 1))
+    return Sheet([*_flat(pa.Table.from_batches([], schema)).column_names, *constants], rows)
 
 
 def _chosen_table(tables: Mapping[str, Sequence[str]], path: Path, settings: ReadSettings) -> str:
@@ -64,7 +69,7 @@ def _read_parquet(file: SourceFile, stack: ExitStack) -> Sheet:
     names = parquet.schema_arrow.names
     folders = (folder.partition("=") for folder in Path(file.name).parent.parts)
     hive = {name: unquote(value) for name, _, value in folders if value and name not in names}
-    return Sheet([*names, *hive], _arrow_rows(parquet.iter_batches(_BATCH_ROWS), list(hive.values())))
+    return _arrow_sheet(parquet.schema_arrow, parquet.iter_batches(_BATCH_ROWS), hive)
 
 
 def _workbook_cell(value: Any) -> str:
@@ -75,7 +80,8 @@ def _workbook_cell(value: Any) -> str:
 def _read_workbook(path: Path, settings: ReadSettings, stack: ExitStack) -> Sheet:
     workbook = stack.enter_context(CalamineWorkbook.from_path(path))
     sheets = {}
-    for name in workbook.sheet_names:
+    shown = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    for name in workbook.sheet_names if settings.table else shown:
         grid = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         sheet = under_header((Row(n, list(map(_workbook_cell, row))) for n, row in enumerate(grid, 1)), settings)
         if sheet.names:
@@ -100,7 +106,7 @@ def _read_database(file: SourceFile, settings: ReadSettings, stack: ExitStack) -
     chosen = _chosen_table({name: columns for name, *_, columns in listed}, file.path, settings)
     quoted = next(".".join('"{}"'.format(part.replace('"', '""')) for part in t[1:3]) for t in listed if t[0] == chosen)
     batches = database.sql(f"FROM {quoted}").to_arrow_reader(_BATCH_ROWS)
-    return Sheet(batches.schema.names, _arrow_rows(batches))
+    return _arrow_sheet(batches.schema, batches, {})
 
 
 def read_plain(path: Path) -> str:
@@ -114,9 +120,10 @@ def read_plain(path: Path) -> str:
 
 def is_one_document(file: SourceFile, settings: ReadSettings) -> bool:
     """A text file is, unless it is a spreadsheet saved as text."""
-    if file.ending not in PLAIN:
-        return False
-    return not (file.named and has_text_column(next(read_lines(file.path), "").split("\t"), settings))
+    if file.ending not in PLAIN or not file.named:
+        return file.ending in PLAIN
+    names = (name.strip('"\r\n') for name in re.split("[,;\t|]", next(read_lines(file.path), "")[:10_000]))
+    return not has_text_column(names, settings)
 
 
 def read_sheet(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Sheet:
@@ -127,4 +134,4 @@ def read_sheet(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Sh
         return _read_workbook(file.path, settings, stack)
     if file.ending in DATABASES:
         return _read_database(file, settings, stack)
-    return read_json_records(file.path) if file.ending in JSON else read_delimited(file.path, settings)
+    return read_json_records(file.path, settings) if file.ending in JSON else read_delimited(file.path, settings)

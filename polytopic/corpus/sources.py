@@ -1,5 +1,6 @@
 """Files, folders and globs to the files that they hold now."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,8 +54,11 @@ def _root(source: Path) -> Path:
     return source
 
 
-def corpus_name(source: Path) -> str:
-    root = _root(source)
+def corpus_name(sources: Sequence[Path]) -> str:
+    """Several sources, as a shell makes of a glob, are named after the folder that they share, as the glob is."""
+    root = _root(sources[0])
+    if len(sources) > 1:
+        root = Path(os.path.commonpath([_root(source).absolute() for source in sources]))
     return mended(root.resolve().name if root.is_dir() else Path(re.sub(r"(?i)\.gz$", "", root.name)).stem)
 
 
