@@ -95,3 +95,10 @@ def test_personas_let_two_communities_share_a_term(overlap):
     members = TermGraph(edges, 9, CommunitySettings(overlap=overlap), 0).communities(1, 0).toarray()
     assert members.shape == (9, 2)
     assert members.sum(axis=1).tolist() == [1] * 4 + [1 + overlap] + [1] * 4
+
+
+def test_one_huge_text_weighs_as_a_few_ordinary_ones():
+    text = np.repeat(np.arange(51), [2] * 50 + [200_000])
+    uses = pa.table({"text_hash": text, "sentence": np.arange(len(text)) // 2, "term_id": np.arange(len(text)) % 2})
+    terms, options = pa.table({"in_graph": [True] * 2}), CommunitySettings(weights="count")
+    assert cooccurrence.build_graph(Shards.of([uses]), terms, options)["n_windows"].to_pylist() == [50 + 200]

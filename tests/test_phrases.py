@@ -163,3 +163,13 @@ def test_a_hyphen_makes_no_second_term():
 def test_words_are_shown_as_written_and_composed(lang, words):
     texts = [f"{n}, {unicodedata.normalize('NFD', word)}" for word in words.split() for n in range(3)]
     assert sorted(learn(texts, lang).terms["spelling"].to_pylist()) == sorted(words.split())
+
+
+def test_one_huge_text_changes_no_phrase_or_spelling_and_is_encoded_whole():
+    texts = [f"The credit card is in the {filler}. It is with the bank." for filler in FILLERS]
+    texts = [text.replace("credit card", "parcel") if n % 5 else text for n, text in enumerate(texts)]
+    column = as_texts([*texts, "It is a CARD, as it is on the CREDIT, and it was not so. " * 20_000])
+    tokens = token_shards(column, hash_texts(column), "en", TextSettings())
+    vocabulary, uses = learn_vocabulary(tokens, "en", TextSettings(keep_boilerplate=True, min_texts=1))
+    assert "credit card" in vocabulary.terms["spelling"].to_pylist()
+    assert sum(map(len, uses)) > 40_000

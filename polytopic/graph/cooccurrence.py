@@ -11,6 +11,7 @@ from polytopic.association import npmi
 from polytopic.settings import CommunitySettings
 from polytopic.shards import Shards
 from polytopic.text.matrices import count_matrix, presence
+from polytopic.text.thinning import most_rows, thinned
 
 # Pairs grow with the square of a sentence's length, so text without punctuation is cut into pieces.
 MOST_TERMS_IN_SENTENCE = 40
@@ -50,7 +51,7 @@ def build_graph(uses: Shards[pa.Table], terms: pa.Table, options: CommunitySetti
     n_terms, n_windows = len(terms), 0
     counts = sparse.csr_array((n_terms, n_terms), dtype=np.int32)
     count = partial(_count_pairs, in_graph=terms["in_graph"].to_numpy(), window=options.window)
-    for shard_windows, shard_counts in uses.map(count):
+    for shard_windows, shard_counts in uses.map(partial(thinned, most=most_rows(uses))).map(count):
         n_windows += shard_windows
         counts += shard_counts
     alone = counts.diagonal()

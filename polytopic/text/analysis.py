@@ -11,7 +11,7 @@ from polytopic.settings.engines import BUILT_IN, EngineChoice, EngineSetting, en
 from polytopic.shards import Shards
 from polytopic.text.context import drop_short_posts, drop_stop_words_in_context, strip_sign_offs
 from polytopic.text.engines.terms import EngineAnalysis
-from polytopic.text.normalise import fold, terms_of
+from polytopic.text.normalise import LONGEST_TERM, fold, terms_of
 from polytopic.text.rules import Rules, rules_for
 from polytopic.text.tagger import UPOS, tagger_for
 from polytopic.text.tokenise import Tokens, tokenise
@@ -36,7 +36,8 @@ def _table(tokens: Tokens, hashes: np.ndarray, tags: np.ndarray, term: np.ndarra
 
 def _built_in_table(texts: pa.Array, hashes: np.ndarray, rules: Rules, settings: TextSettings) -> pa.Table:
     tokens = tokenise(texts, rules)
-    folded = fold(tokens.forms.to_pylist(), rules)
+    # What is far too long to be a term costs no more than its start.
+    folded = fold([form[: 10 * LONGEST_TERM] for form in tokens.forms.to_pylist()], rules)
     of_forms = terms_of(
         tokens.forms, folded, rules, keep_english=settings.keep_english, merge_inflections=settings.merge_inflections
     )

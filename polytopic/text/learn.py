@@ -15,6 +15,7 @@ from polytopic.text.boilerplate import NO_SENTENCES, Sentences, count_sentences,
 from polytopic.text.phrases import Phrases, Units, find_phrases, join_phrases, unpack
 from polytopic.text.rules import Rules, rules_for
 from polytopic.text.spelling import commonest_spellings, count_spellings
+from polytopic.text.thinning import most_rows, thinned
 from polytopic.text.user_words import user_terms
 from polytopic.text.vocabulary import Vocabulary, word_units
 from polytopic.text.words import Words, choose_words, count_words, texts_per_item, word_keys
@@ -76,11 +77,10 @@ def _count_keys(
     return texts, add_up(map(tally, shards.map(count)), ["term", "spelling"])
 
 
-def learn_vocabulary(
-    tokens: Shards[pa.Table], lang: str, settings: TextSettings
-) -> tuple[Vocabulary, Shards[pa.Table]]:
+def learn_vocabulary(whole: Shards[pa.Table], lang: str, settings: TextSettings) -> tuple[Vocabulary, Shards[pa.Table]]:
     """Return the vocabulary, and the shards as `Vocabulary.encode` gives them."""
-    rules = rules_for(lang)
+    rules, most = rules_for(lang), most_rows(whole)
+    tokens = whole.map(partial(thinned, most=most)).kept()
     typed = user_terms(settings, rules)
     wanted = dict(zip(word_keys(pa.array(list(typed), pa.string())).to_pylist(), typed.values(), strict=True))
     counts = add_up(tokens.map(count_words), ["word"])
@@ -123,4 +123,9 @@ def learn_vocabulary(
         pa.table({"word": connectors}),
         recurring,
     )
-    return vocabulary, tokens.beside(units).map(lambda shard: vocabulary.term_uses(*shard))
+
+    def encode(shard: tuple[pa.Table, Units]) -> pa.Table:
+        # Units that were found in a sample do not cover the shard.
+        return vocabulary.term_uses(*shard) if thinned(shard[0], most) is shard[0] else vocabulary.encode(shard[0])
+
+    return vocabulary, whole.beside(units).map(encode)

@@ -1,0 +1,29 @@
+"""Samples of outsize texts, so that none counts for more than some ordinary ones."""
+
+import numpy as np
+import pyarrow as pa
+
+from polytopic.arrays import places_in_runs, run_starts
+from polytopic.shards import Shards
+
+ALWAYS_KEPT, TIMES_ORDINARY = 400, 10
+_PASSAGE = 40
+
+
+def _lengths(rows: pa.Table) -> np.ndarray:
+    return np.diff(np.flatnonzero(run_starts(rows["text_hash"].to_numpy())), append=len(rows))
+
+
+def most_rows(shards: Shards[pa.Table]) -> int:
+    """Return the rows above which a text is outsize: a multiple of what nine texts in ten keep within."""
+    ordinary = np.quantile(np.concatenate([[0], *shards.map(_lengths)]), 0.9, method="lower")
+    return max(ALWAYS_KEPT, TIMES_ORDINARY * int(ordinary))
+
+
+def thinned(rows: pa.Table, most: int) -> pa.Table:
+    """Keep about `most` rows of each outsize text, in evenly spaced passages."""
+    lengths = _lengths(rows)
+    if lengths.max(initial=0) <= most:
+        return rows
+    passage = places_in_runs(run_starts(rows["text_hash"].to_numpy())) // _PASSAGE
+    return rows.filter(passage % np.repeat(-(-lengths // most), lengths) == 0)
