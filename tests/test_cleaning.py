@@ -28,6 +28,11 @@ def terms(lang, text, **settings):
         "flour #4821 #A-1042 ORD-4821 INV2024 123456 AB-12345 1Z999AA10123456784 yeast",
         "flour 3rd 10am 1.5m 1990s two-thirds yeast",
         "the flourʼs yeast isn´t",
+        "the flourâ€™s yeastÂ\xa0isnâ€™t",
+        *(f"flour{line_break}yeast" for line_break in ("_x000D_\n", "_x000B_", r"\n", r".\n\n", r"\r\n")),
+        "flour [cid:image001.png@01DA12.56] <![if !supportLists]>yeast<![endif]>",
+        "&lt;div class=&quot;menu&quot;&gt;flour&lt;/div&gt; yeast",
+        "flour mailto:a@shop.example help.shop.app shop.ai Tue yeast",
     ],
 )
 def test_only_the_words_are_left(text):
@@ -79,6 +84,8 @@ def test_posts_lose_sign_offs_and_short_ones_their_terms():
     [
         "सेन्टर सेंटर", "इन्सान इंसान", "दुःख दु:ख दुख", "४जी 4जी", "फ़िल्म फिल्म फ़िल्में", "स्थायी स्थाई", "माेर मोर",
         "घर घर-घर", "दूध दूधवाला दूधवाले दूध-वाली दूधवालों", "फसल फसलl फसल৷",
+        "बीजेपी बी.जे.पी. बी.जे.पी बी॰जे॰पी॰", "सेवा सेेवा सेवाा सेवाओ सेवाए", "किसान किसानो", "बच्चा बच्चो",
+        "दवाई दवाईयां दवाईयों", "डॉक्टर डाक्टर डाक्टरों", "रुपये 500रुपये", "मोबाइल मोबाइलphone SIMमोबाइल",
     ],
 )  # fmt: skip
 def test_hindi_spellings_are_one_term(spellings):
@@ -86,7 +93,9 @@ def test_hindi_spellings_are_one_term(spellings):
     assert terms("hi", spellings) == terms("hi", words[0]) * len(words) != []
 
 
-@pytest.mark.parametrize("words", ["राज़ राज", "मोड़ मोड", "हँस हंस", "बाल बॉल", "दायी दाई", "माल माला", "कल्प कला"])
+@pytest.mark.parametrize(
+    "words", ["राज़ राज", "मोड़ मोड", "हँस हंस", "बाल बॉल", "दायी दाई", "माल माला", "कल्प कला", "फोटो फोट"]
+)
 def test_different_hindi_words_stay_different(words):
     assert len(set(terms("hi", words))) == 2
 
@@ -100,13 +109,16 @@ def test_only_a_real_wala_is_removed():
 INFLECTIONS = {
     "en": "city/cities box/boxes movie/movies wife/wives leaf/leaves virus/viruses analysis/analyses house/houses "
     "chairman/chairmen class/classes potato/potatoes shoe/shoes headache/headaches",
-    "fr": "joueur/joueurs cheval/chevaux bateau/bateaux jeu/jeux travail/travaux état/Etats procès prix rendez-vous",
+    "fr": "joueur/joueurs cheval/chevaux bateau/bateaux étudiant/étudiant-e-s jeu/jeux "
+    "travail/travaux état/Etats procès prix rendez-vous",
     "de": "kind/Kinder/Kindern/Kindes hund/Hunde/Hunden vertrag/Verträge/Vertrags krankenhaus/Krankenhäuser "
-    "küche/Küchen kuchen/Kuchens lehrerin/Lehrerinnen ergebnis/Ergebnisse soldat/Soldaten preis/Preise partei/Parteien",
+    "küche/Küchen kuchen/Kuchens lehrerin/Lehrerinnen ergebnis/Ergebnisse soldat/Soldaten preis/Preise partei/Parteien "
+    "adresse/Adressen soforthilfe/Soforthilfen update/Updates kunde/Kunden/Kund:innen gedanke/Gedankens liste/Listen "
+    "journalist/Journalisten zahlung/Zahlungen urlaubsort/Urlaubsorte patient/Patienten",
     "it": "caso/casi casa/case cane/cani problema/problemi banca/banche medico/medici nazione/nazioni ufficio/uffici "
     "presidente/presidenti documento/documenti viaggio/viaggi lavoro/lavori turista/turisti parco/parchi città",
     "es": "campaña/campañas ciudad/ciudades nación/naciones luz/luces país/países mes/meses ley/leyes padre/padres "
-    "imagen/imágenes hospital/hospitales interés/intereses crisis",
+    "información/informacion imagen/imágenes hospital/hospitales interés/intereses crisis",
     "hi": "लड़का/लड़के/लड़कों लड़की/लड़कियां/लड़कियों किताब/किताबें/किताबों नीति/नीतियों योजना/योजनाएं/योजनाओं दवाई/दवाइयां",
 }
 
@@ -134,3 +146,12 @@ def test_a_line_that_stands_alone_is_a_sentence():
 def test_a_noun_in_a_set_expression_is_no_term():
     assert terms("es", "Sin embargo, el embargo sigue sin. Embargo") == ["embargo", "embargo"]
     assert terms("en", "Of course the golf course is shut") == ["golf", "course", "shut"]
+
+
+def test_a_path_holds_no_line_break():
+    assert terms("en", r"C:\notes\network") == ["note", "network"]
+
+
+def test_text_that_another_program_garbled_is_mended():
+    for lang, text in (("fr", "théâtre cœur"), ("de", "Gebühr Straße"), ("hi", "पानी")):
+        assert terms(lang, text.encode().decode("cp1252")) == terms(lang, text)

@@ -18,9 +18,9 @@ from polytopic.text.rules import Rules
 
 _LINE_BREAK = "\u2028"
 # Without a scheme or a path, only a well-known ending tells a host from two words with no space between them.
-DOMAINS = "com|org|net|edu|gov|info|io|eu|uk|co\\.in|gov\\.in|de|fr|it|es|ch"
+DOMAINS = "com|org|net|edu|gov|info|io|eu|uk|co\\.in|gov\\.in|de|fr|it|es|ch|co|ai|app|dev|biz|ca|au|mx|ar"
 LINK = (
-    r"(?:(?i:(?:https?|ftp)://|www\.)|(?=[\w-]++\.\w)[A-Za-z0-9][a-z0-9.-]{0,80}"
+    r"(?:(?i:(?:https?|ftp)://|mailto:|www\.)|(?=[\w-]++\.\w)[A-Za-z0-9][a-z0-9.-]{0,80}"
     rf"\.(?:(?:{DOMAINS})\b(?![.-]\w|['’@])|[a-z]{{2,10}}(?=/\w)))"
     r"""(?:[^\s<>"]*[^\s<>".,;:!?)\]'’”…।])?"""
 )
