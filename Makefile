@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo ui test test-engines lint
+.PHONY: demo ui test test-engines test-encoder lint
 
 demo: .venv/.installed
 	$(BIN)/polytopic demo
@@ -15,6 +15,9 @@ test: .venv/.installed-dev
 # Also needs spaCy's English model: .venv/bin/python -m spacy download en_core_web_sm
 test-engines: .venv/.installed-dev .venv/.installed-engines
 	$(BIN)/pytest -m engines --fail-on-skip
+
+test-encoder: .venv/.installed-dev .venv/.installed-encoder
+	$(BIN)/pytest -m encoder --fail-on-skip
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

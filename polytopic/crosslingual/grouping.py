@@ -41,14 +41,16 @@ class Grouping:
         """Return terms x groups sums for each language."""
         return {lang: sums_by_group(rows, self.group, self.group.max() + 1) for lang, rows in self._vectors.items()}
 
-    def mine_translations(self, resolution: float, fewest: int, exactly: bool) -> None:
+    def mine_translations(self, resolution: float, fewest: int, exactly: bool, starters: int | None = None) -> None:
+        """Group the translated documents, starting from the topics of all languages or of the largest `starters`."""
         n_texts = np.sum(list(self._has.values()), axis=0)
         translated = n_texts > 1
         if translated[self._has[self._largest_first[0]]].mean() < _MOSTLY:
             return
         rows = sparse.hstack([vectors[translated] for vectors in self._vectors.values()], format="csr")
-        # Every topic of every language starts a group.
-        start = nearest(rows, sparse.block_diag([self._own[lang] for lang in self._vectors], format="csr"))
+        starting = [lang for lang in self._largest_first if self._own[lang].size][:starters]
+        own = [self._own[lang][:, : None if lang in starting else 0] for lang in self._vectors]
+        start = nearest(rows, sparse.block_diag(own, format="csr"))
         # A document's texts together tell more than one does, and so can carry finer topics.
         resolution *= n_texts[translated].mean() ** 0.25
         pinned = self._pinned[translated]

@@ -118,7 +118,7 @@ class Joint:
                 if not any(start.size for start in starts.values()):
                     continue
                 grouping = Grouping(part, starts, self._pairs, np.full(len(part), -1))
-                grouping.mine_translations(self._resolution, 1, exactly=False)
+                grouping.mine_translations(self._resolution, 1, exactly=False, starters=2)
                 grouping.add_languages()
                 below = self._siblings(part, grouping, found[-1].ids[-1] + 1, [], parent_id=parent_id, level=level + 1)
                 if len(below.ids) > 1:

@@ -12,7 +12,7 @@ from rapidfuzz.process import cdist, cpdist
 from scipy import sparse
 
 LEAST_ALIKE = 0.7
-_VOWELS = {"AA": "a", "II": "i", "UU": "u", "AI": "e", "AU": "o", "R": "ri"}
+_VOWELS = {"AA": "a", "II": "i", "UU": "u", "AI": "a", "AU": "o", "R": "ri"}
 _CONSONANTS = {"c": "C", "ch": "C", "sh": "S", "ss": "S", "ph": "f", "ny": "n", "ng": "n"}
 # Spellings of one sound, and endings, that differ by rule between the European languages. They apply to
 # many words at once, one on each line.

@@ -1,7 +1,8 @@
 """Pairs of terms that translate each other."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import combinations
 from pathlib import Path
 
@@ -36,9 +37,9 @@ class WordPairs:
     evidence: np.ndarray
 
     @classmethod
-    def stored(cls, translations: pa.Table, lang: str, other: str) -> "WordPairs":
-        """Read two languages' pairs back from `term_translations`."""
-        rows = translations.filter((pc.field("lang") == lang) & (pc.field("other_lang") == other))
+    def stored(cls, table: pa.Table, lang: str, other: str) -> "WordPairs":
+        """Read two languages' pairs back from `as_table`."""
+        rows = table.filter((pc.field("lang") == lang) & (pc.field("other_lang") == other))
         return cls(*(rows[name].to_numpy() for name in ("term_id", "other_term_id", "score", "evidence")))
 
     def reversed(self) -> "WordPairs":
@@ -76,15 +77,32 @@ def _mutual_best(scores: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.n
     return cells.row[first], cells.col[first], cells.data[first]
 
 
-def _chosen(candidates: Mapping[str, sparse.csr_array], terms: np.ndarray, others: np.ndarray) -> WordPairs:
+def _chosen(candidates: Mapping[str, sparse.csr_array]) -> WordPairs:
     """Take the kinds of evidence in order. Each pairs only terms that those before it left single."""
-    free, other_free = np.ones(len(terms)), np.ones(len(others))
+    free, other_free = map(np.ones, candidates["spelling"].shape)
     found = []
     for evidence, scores in candidates.items():
         row, column, score = _mutual_best(sparse.diags_array(free) @ scores @ sparse.diags_array(other_free))
         free[row] = other_free[column] = 0
-        found.append((terms[row], others[column], score, np.full(len(row), evidence, object)))
+        found.append((row, column, score, np.full(len(row), evidence, object)))
     return WordPairs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _bridged(evidence: Mapping[Pair, dict[str, sparse.csr_array]], langs: Collection[str]) -> dict[Pair, WordPairs]:
+    """Choose the pairs, with those through a third language last: Hindi borrows from English, not from French."""
+    links = {}
+    for (lang, other), candidates in evidence.items():
+        found = _chosen(candidates)
+        links[lang, other] = sparse.csr_array(
+            (found.score, (found.term, found.other_term)), candidates["spelling"].shape
+        )
+        links[other, lang] = links[lang, other].T
+    pairs = {}
+    for (lang, other), candidates in evidence.items():
+        routes = [links[lang, third] @ links[third, other] for third in langs if third not in (lang, other)]
+        bridges = {"third language": reduce(lambda best, route: best.maximum(route), routes)} if routes else {}
+        pairs[lang, other] = _chosen(candidates | bridges)
+    return pairs
 
 
 def pair_words(parallel: Parallel, settings: CrosslingualSettings, text: TextSettings) -> dict[Pair, WordPairs]:
@@ -96,7 +114,7 @@ def pair_words(parallel: Parallel, settings: CrosslingualSettings, text: TextSet
     given = dictionary_scores(read_dictionary(Path(dictionary)), terms, text) if dictionary else {}
     encoded = encoder_scores(encoder, spellings) if encoder else {}
     holders = {lang: parallel.samples[lang].holders[:, common[lang]].tocsr() for lang in common}
-    pairs = {}
+    evidence = {}
     for lang, other in combinations(common, 2):
         spelled = spelled_alike(spellings[lang], spellings[other])
         candidates = {"dictionary": given[lang, other]} if (lang, other) in given else {}
@@ -106,20 +124,21 @@ def pair_words(parallel: Parallel, settings: CrosslingualSettings, text: TextSet
         if encoded:
             meant = encoded[lang, other]
             candidates["encoder"] = meant + (meant.sign() - meant) * spelled / 2
-        pairs[lang, other] = _chosen(candidates | {"spelling": spelled}, common[lang], common[other])
+        evidence[lang, other] = candidates | {"spelling": spelled}
+    pairs = {}
+    for (lang, other), found in _bridged(evidence, common).items():
+        pairs[lang, other] = replace(found, term=common[lang][found.term], other_term=common[other][found.other_term])
         pairs[other, lang] = pairs[lang, other].reversed()
     return pairs
 
 
-def term_translations(samples: Mapping[str, Sample], pairs: Mapping[Pair, WordPairs]) -> pa.Table:
-    """Return lang, term, other_lang, other_term, their ids, score and evidence, both ways round."""
+def as_table(pairs: Mapping[Pair, WordPairs]) -> pa.Table:
+    """Return lang, other_lang, term_id, other_term_id, score and evidence."""
     return pa.concat_tables(
         pa.table(
             {
                 "lang": pa.repeat(lang, len(found.term)),
-                "term": samples[lang].terms["spelling"].take(found.term),
                 "other_lang": pa.repeat(other, len(found.term)),
-                "other_term": samples[other].terms["spelling"].take(found.other_term),
                 "term_id": found.term,
                 "other_term_id": found.other_term,
                 "score": found.score.astype(float),

@@ -11,7 +11,8 @@ from polytopic.crosslingual.consistency import Results, language_consistency
 from polytopic.crosslingual.documents import Language, Pair, draw_parallel, translated_pairs
 from polytopic.crosslingual.joint import JOINT, Joint
 from polytopic.crosslingual.outliers import language_warnings
-from polytopic.crosslingual.words import WordPairs, pair_words, term_translations
+from polytopic.crosslingual.translations import term_translations
+from polytopic.crosslingual.words import WordPairs, as_table, pair_words
 from polytopic.errors import NoTopicsError
 from polytopic.store import stages
 from polytopic.store.chain import JOINT_STAGES, Chain
@@ -74,10 +75,11 @@ def store_alignment(chain: Chain) -> Output:
         parallel = draw_parallel(languages, translated := translated_pairs(languages))
         pairs = pair_words(parallel, chain.crosslingual, chain.settings.text)
         alignment = align_topics(parallel, {lang: languages[lang].topics for lang in langs}, pairs)
+        output.write("word_pairs", as_table(pairs))
         output.write("term_translations", words := term_translations(parallel.samples, pairs))
         output.write("topic_alignment", alignment, model=chain.settings.method)
         return {
-            "word pairs": len(words) // 2,
+            "term translations": len(words) // 2,
             "matches": len(alignment.drop_null()) // 2,
             "translated": list(map(list, translated)),
         }
@@ -90,7 +92,7 @@ def store_joint_topics(chain: Chain) -> Output:
 
     def fit(output: Output, langs: list[str]) -> Summary:
         languages = _languages(chain, langs)
-        words = chain.across_languages["topic_alignment"].table("term_translations")
+        words = chain.across_languages["topic_alignment"].table("word_pairs")
         pairs = {pair: WordPairs.stored(words, *pair) for pair in permutations(langs, 2)}
         own = {lang: languages[lang].topics for lang in langs}
         joint = Joint(draw_parallel(languages, _translated(chain)), own, pairs, chain.settings).with_hierarchy(own)
