@@ -6,6 +6,7 @@ import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from statistics import mean
@@ -162,7 +163,8 @@ def translations(material: Material, _: Sequence[str | None]) -> Iterator[dict]:
         for lang in sorted(spellings.keys() - {"en"}):
             with gzip.open(material.folder / "data" / "lexicons" / f"en-{lang}.tsv.gz", "rt", encoding="utf-8") as file:
                 english, foreign, _ = zip(*(line.split("\t") for line in file), strict=True)
-            present, lexicon = set(as_terms(spellings[lang], lang)) - {()}, defaultdict(set)
+            present = set(as_terms(spellings[lang], lang)) - {()}
+            lexicon: defaultdict[str, set] = defaultdict(set)
             for word, translation in zip(english, as_terms(foreign, lang), strict=True):
                 lexicon[word.lower()] |= {translation} & present
             found = dict(
@@ -185,7 +187,7 @@ def faults(material: Material, _: Sequence[str | None]) -> Iterator[dict]:
     italian = [row for row in rows if row["lang"] == "it"]
     others, ids = [row for row in rows if row["lang"] != "it"], [row["id"] for row in italian]
     random.Random(0).shuffle(ids)
-    theme = Counter(row["label"] for row in italian if "competition" in (row["label"] or "").lower()).keys()
+    theme = {row["label"] for row in italian if "competition" in (row["label"] or "").lower()}
     for fault, texts in {
         "none": italian,
         "Italian shuffled against its ids": [row | {"id": new} for row, new in zip(italian, ids, strict=True)],
@@ -208,7 +210,7 @@ def main() -> None:
     tables: dict[str, Callable[..., Iterator[dict]]] = {
         "held-out": held_out,
         "alignment": alignment,
-        "untranslated": lambda *given: without_translations(*given, peer=peer),
+        "untranslated": partial(without_translations, peer=peer),
         "translations": translations,
         "faults": faults,
     }

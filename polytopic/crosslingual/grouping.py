@@ -78,9 +78,16 @@ class Grouping:
         group = np.where(match.any(axis=1), match.argmax(axis=1), new) if match.size else new
         for seed in range(self._pinned.max() + 1):
             if len(homes := topic[(self._pinned == seed) & (topic >= 0)]):
-                group[np.bincount(homes).argmax()] = seed
+                home = np.bincount(homes).argmax()
+                group[home], match[home] = seed, 0
         waiting = (self.group < 0) & np.append(~is_covered, False)[topic]
+        # A broad topic's texts divide among its matches, by the words that the other languages have for them.
+        divided = waiting & np.append(np.count_nonzero(match, axis=1) > 1, False)[topic]
+        similarity = self._vectors[lang][divided] @ loadings_of(self._borrowed(self.sums())[lang])
         self.group[waiting] = group[topic[waiting]]
+        if divided.any():
+            choices = match[topic[divided]]
+            self.group[divided] = (similarity * (choices > 0) + TINY * choices).argmax(axis=1)
         self.group = renumbered(self.group)
 
     def _place(self, lang: str, documents: np.ndarray) -> None:

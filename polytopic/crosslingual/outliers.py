@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from polytopic.crosslingual.consistency import Results
+from polytopic.crosslingual.documents import STANDARD_ERRORS
 
 _SCHEMA = pa.schema(dict.fromkeys(("lang", "problem", "detail"), pa.string()))
 # With many documents any difference is above chance, so each must be large as well.
-_LOW_AGREEMENT, _RARE_TOPIC, _WIDE_GAP = 0.6, 0.25, 0.1
-_FEWEST_DOCUMENTS = 12
+_LOW_AGREEMENT, _RARE_TOPIC, _WIDE_GAP = 0.6, 0.5, 0.1
+_FEWEST_IDS = 12
 
 
 def _figures_out_of_line(lang: str, figures: list[dict]) -> Iterator[tuple[str, str]]:
@@ -19,7 +20,7 @@ def _figures_out_of_line(lang: str, figures: list[dict]) -> Iterator[tuple[str, 
         return [f for f in figures if f["metric"] == metric and (lang in (f["lang"], f["other_lang"])) == own]
 
     shared = max(f["value"] for f in rows("shared_ids"))
-    if shared >= _FEWEST_DOCUMENTS and not rows("ami") and rows("ami", own=False):
+    if shared >= _FEWEST_IDS and not rows("ami") and rows("ami", own=False):
         yield "ids", f"{shared:,.0f} ids are another language's too, but their texts are not its translations."
     if own := rows("ami"):
         usual = median([f["value"] for f in rows("ami", own=False)] or [0])
@@ -38,7 +39,7 @@ def _missing_topics(lang: str, joint: Mapping[str, Results]) -> Iterator[tuple[s
     for topic_id in sorted(set.intersection(*map(set, sizes.values()))):
         least = np.min([other[topic_id] / max(sum(other.values()), 1) for other in sizes.values()])
         expected, found = least * sum(own.values()), own.get(topic_id, 0)
-        if expected >= _FEWEST_DOCUMENTS and found < _RARE_TOPIC * expected:
+        if found < min(_RARE_TOPIC * expected, expected - STANDARD_ERRORS * np.sqrt(expected)):
             yield (
                 "missing topic",
                 f"Joint topic {topic_id} has {found:,} documents, where {expected:,.0f} or more are expected.",
