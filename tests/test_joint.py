@@ -144,3 +144,17 @@ def test_a_language_without_topics_leaves_the_others():
 def test_faulty_languages_or_ids_are_refused(given, message):
     with pytest.raises(InputError, match=message):
         TopicModel().fit(texts_of(demo("en")), **given)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_uneven_corpora_with_repeats_and_wordless_texts_give_one_tree(seed):
+    chance, rows = random.Random(seed), []
+    for lang in chance.sample(LANGUAGES, chance.randint(2, 4)):
+        repeated = demo(lang)[0]["text"]
+        for row in chance.sample(demo(lang), chance.choice([25, 60, 240])):
+            text = chance.choices([row["text"], f"xq{row['id'][-2:]}zz", repeated], [20, 1, 1])[0]
+            rows.append(row | {"text": text})
+    model = fitted(rows, ids=seed % 3, depth=3, n_topics=chance.choice([None, None, 2]))
+    assert np.array_equal(model.predict(texts_of(rows), langs=column(rows, "lang")), model.labels_)
+    assert [topic.n_documents for topic in model.topics()] == np.bincount(model.labels_ + 1)[1:].tolist()
+    assert all(sum(part.n_documents for part in topic.subtopics) <= topic.n_documents for topic in model.topics())

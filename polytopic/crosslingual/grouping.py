@@ -23,6 +23,7 @@ _COVERED = 0.25
 # A language's texts are mined with their translations if this share of them has one.
 _MOSTLY = 0.5
 _FEWEST_PLACED = 3
+_STRONG_MATCH = 0.35
 
 
 class Grouping:
@@ -81,7 +82,8 @@ class Grouping:
                 home = np.bincount(homes).argmax()
                 group[home], match[home] = seed, 0
         waiting = (self.group < 0) & np.append(~is_covered, False)[topic]
-        # A broad topic's texts divide among its matches, by the words that the other languages have for them.
+        # A broad topic's texts divide among its strong matches, by the words that the other languages have for them.
+        match[match < _STRONG_MATCH] = 0
         divided = waiting & np.append(np.count_nonzero(match, axis=1) > 1, False)[topic]
         similarity = self._vectors[lang][divided] @ loadings_of(self._borrowed(self.sums())[lang])
         self.group[waiting] = group[topic[waiting]]
