@@ -155,3 +155,8 @@ def test_a_path_holds_no_line_break():
 def test_text_that_another_program_garbled_is_mended():
     for lang, text in (("fr", "théâtre cœur"), ("de", "Gebühr Straße"), ("hi", "पानी")):
         assert terms(lang, text.encode().decode("cp1252")) == terms(lang, text)
+
+
+@pytest.mark.parametrize("lang", ["EN", "en-GB", "English"])
+def test_a_language_may_be_written_as_in_a_file(lang):
+    assert terms(lang, "the ovens") == ["oven"]

@@ -172,4 +172,5 @@ def test_one_huge_text_changes_no_phrase_or_spelling_and_is_encoded_whole():
     tokens = token_shards(column, hash_texts(column), "en", TextSettings())
     vocabulary, uses = learn_vocabulary(tokens, "en", TextSettings(keep_boilerplate=True, min_texts=1))
     assert "credit card" in vocabulary.terms["spelling"].to_pylist()
+    assert list(uses) == list(tokens.map(vocabulary.encode))
     assert sum(map(len, uses)) > 40_000

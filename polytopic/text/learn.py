@@ -15,7 +15,7 @@ from polytopic.text.boilerplate import NO_SENTENCES, Sentences, count_sentences,
 from polytopic.text.phrases import Phrases, Units, find_phrases, join_phrases, unpack
 from polytopic.text.rules import Rules, rules_for
 from polytopic.text.spelling import commonest_spellings, count_spellings
-from polytopic.text.thinning import most_rows, thinned
+from polytopic.text.thinning import most_rows, outsize_texts, thinned
 from polytopic.text.user_words import user_terms
 from polytopic.text.vocabulary import Vocabulary, word_units
 from polytopic.text.words import Words, choose_words, count_words, texts_per_item, word_keys
@@ -124,8 +124,12 @@ def learn_vocabulary(whole: Shards[pa.Table], lang: str, settings: TextSettings)
         recurring,
     )
 
-    def encode(shard: tuple[pa.Table, Units]) -> pa.Table:
-        # Units that were found in a sample do not cover the shard.
-        return vocabulary.term_uses(*shard) if thinned(shard[0], most) is shard[0] else vocabulary.encode(shard[0])
+    def completed(pair: tuple[pa.Table, pa.Table]) -> pa.Table:
+        """Encode the whole of the texts that were only sampled."""
+        shard, uses = pair
+        if not len(hashes := outsize_texts(shard, most)):
+            return uses
+        outsize = pc.field("text_hash").isin(hashes)
+        return pa.concat_tables([uses.filter(~outsize), vocabulary.encode(shard.filter(outsize))]).sort_by("text_hash")
 
-    return vocabulary, whole.beside(units).map(encode)
+    return vocabulary, whole.beside(tokens.beside(units).map(lambda shard: vocabulary.term_uses(*shard))).map(completed)

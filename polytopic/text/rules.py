@@ -46,7 +46,9 @@ def read_words(path: Path) -> list[str]:
 
 @cache
 def rules_for(lang: str) -> Rules:
-    folder = RESOURCES / check_language(lang)
+    if (code := check_language(lang)) != lang:
+        return rules_for(code)
+    folder = RESOURCES / lang
     return Rules(
         lang=lang,
         stop_words=read_words(STOP_LISTS / f"{lang}.txt"),

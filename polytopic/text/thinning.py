@@ -27,3 +27,8 @@ def thinned(rows: pa.Table, most: int) -> pa.Table:
         return rows
     passage = places_in_runs(run_starts(rows["text_hash"].to_numpy())) // _PASSAGE
     return rows.filter(passage % np.repeat(-(-lengths // most), lengths) == 0)
+
+
+def outsize_texts(rows: pa.Table, most: int) -> np.ndarray:
+    lengths = _lengths(rows)
+    return rows["text_hash"].to_numpy()[np.cumsum(lengths)[lengths > most] - 1]
