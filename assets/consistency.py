@@ -28,8 +28,9 @@ def language_consistency(
     context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]
 ) -> dg.MaterializeResult:
     """How far each pair of languages agrees on topics."""
-    output = store_consistency(project.chain(context.partition_key))
-    warnings, stored = output.summary.get("warnings", []), materialised(output)
+    with project.working_on(context.partition_key) as chain:
+        output = store_consistency(chain)
+        warnings, stored = output.summary.get("warnings", []), materialised(output)
     check = dg.AssetCheckResult(
         passed=not warnings,
         severity=dg.AssetCheckSeverity.WARN,

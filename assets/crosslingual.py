@@ -18,10 +18,12 @@ def topic_alignment(
     context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]
 ) -> dg.MaterializeResult:
     """The words that translate each other, and which topics of each two languages match."""
-    return materialised(store_alignment(project.chain(context.partition_key)))
+    with project.working_on(context.partition_key) as chain:
+        return materialised(store_alignment(chain))
 
 
 @dg.asset(deps=[terms, topics, topic_alignment], partitions_def=CORPORA, group_name="languages", kinds={"parquet"})
 def joint_topics(context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]) -> dg.MaterializeResult:
     """One set of topics for all languages, with each document's shares and the topics' figures."""
-    return materialised(store_joint_topics(project.chain(context.partition_key)))
+    with project.working_on(context.partition_key) as chain:
+        return materialised(store_joint_topics(chain))

@@ -12,4 +12,5 @@ from .results import materialised
 @dg.asset(partitions_def=CORPORA, group_name="corpus", kinds={"parquet"})
 def documents(context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]) -> dg.MaterializeResult:
     """Every row of the corpus's sources, with its language and status."""
-    return materialised(store_documents(project.chain(context.partition_key)))
+    with project.working_on(context.partition_key) as chain:
+        return materialised(store_documents(chain))

@@ -21,7 +21,8 @@ def _stage(name: str, group: str, deps: list[dg.AssetsDefinition], description: 
     )
     def stage(context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]) -> dg.MaterializeResult:
         key = context.multi_partition_key.keys_by_dimension
-        return materialised(store_language_stage(project.chain(key["corpus"]), key["lang"], name))
+        with project.working_on(key["corpus"], key["lang"]) as chain:
+            return materialised(store_language_stage(chain, key["lang"], name))
 
     return stage
 

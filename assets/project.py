@@ -1,11 +1,17 @@
 """The resource through which assets reach the project folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+import dagster as dg
+
 from polytopic.store.chain import Chain
 from polytopic.store.project import Project
+
+RETRY_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -14,9 +20,21 @@ class ProjectResource:
 
     folder: Path
     draft: str | None = None
+    forced: bool = False
 
     def open(self) -> Project:
-        return Project(self.folder, self.draft)
+        return Project(self.folder, self.draft, self.forced)
 
-    def chain(self, corpus_key: str) -> Chain:
-        return Chain(self.open(), unquote(corpus_key))
+    @contextmanager
+    def retrying(self) -> Iterator[None]:
+        """A fault of the disk or the network may pass. One of the input does not, and is not tried again."""
+        try:
+            yield
+        except OSError as error:
+            raise dg.RetryRequested(self.open().nightly.retries, RETRY_SECONDS) from error
+
+    @contextmanager
+    def working_on(self, corpus_key: str, lang: str | None = None) -> Iterator[Chain]:
+        """Yield the corpus's outputs, safe from any other run that would write or delete them."""
+        with self.retrying(), self.open().working_on(corpus_key, lang):
+            yield Chain(self.open(), unquote(corpus_key))

@@ -43,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
             const=action,
             help=f"read INPUT {effect} the corpus's sources",
         )
+    run.add_argument("--force", action="store_true", help="accept a large loss of documents and failed checks, once")
     saved = run.add_argument_group("settings, which are saved in DIR/polytopic.toml")
     saved.add_argument("--lang", help="the language to model: en, fr, de, it, es or hi (default: detected)")
     saved.add_argument("--method", help="the topic method (default: community)")
@@ -61,6 +62,13 @@ def _parser() -> argparse.ArgumentParser:
     saved.add_argument("--table", "--sheet", metavar="NAME", help="the table of a DuckDB file, or a workbook's sheet")
     saved.add_argument("--date-order", metavar="ORDER", help="day-first or month-first, for dates like 04/09/2025")
     saved.add_argument("--carry", action="append", metavar="NAME", help="a column to keep in the warehouse; repeatable")
+    saved.add_argument("--window-days", type=int, metavar="N", help="train on the last N days, and assign the rest")
+    for name, effect in (
+        ("keep-earlier", "keep documents that have left the sources"),
+        ("frozen", "assign documents to the stored topics, and do not retrain"),
+        ("warm-start", "start from the previous topics (the default)"),
+    ):
+        saved.add_argument(f"--{name}", action=argparse.BooleanOptionalAction, help=effect)
 
     explore = command("explore", "Move through a project's topics in the terminal.")
     explore.add_argument("words", nargs="*", default=[], metavar="COMMAND", help="one command to run, such as: show 3")

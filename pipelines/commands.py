@@ -1,18 +1,26 @@
 """What each command does, once its arguments are parsed."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
+
+import duckdb
 
 from polytopic.corpus.sources import corpus_name, source_files
 from polytopic.errors import InputError
 from polytopic.settings.engines import from_options
+from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
 from polytopic.store.published import Published
+from polytopic.store.revisions import published_findings
 
 from .demo import write_demo
 from .explore import Explorer
+from .planner import Step
+from .update import update
 
 
 def _project(out: Path) -> Project:
@@ -42,30 +50,42 @@ def _drafted(
     return project, corpora
 
 
+def _update(project: Project, corpora: Sequence[str]) -> None:
+    def through_dagster(steps: Iterable[Step]) -> None:
+        # Dagster takes a second to import, which a run with nothing to do need not wait for.
+        from .instance import open_instance
+        from .runner import execute
+
+        with open_instance(project) as instance:
+            execute(project, instance, steps)
+
+    if not update(project, corpora, through_dagster):
+        print("Everything is up to date.", file=sys.stderr)
+
+
 def run(
     out: Path,
     inputs: Sequence[Path] = (),
     corpus: str | None = None,
     new_paths: Literal["add", "replace"] | None = None,
+    force: bool = False,
     **options: Any,
 ) -> None:
-    # Dagster takes a second to import, which `explore` need not wait for.
-    from .runner import materialise
     from .summary import describe
 
     if "engine" in options:
         options["engine"] = from_options(options["engine"])
     # Once before the lock, so that a mistake makes no folder, and again under it, on the settings as they then are.
     project, _ = _drafted(_project(out), inputs, corpus, options, new_paths)
-    try:
-        project.lock.acquire(blocking=False).__exit__(None, None, None)
-    except TimeoutError:
-        print(f"Waiting for another run in {out} to finish.", file=sys.stderr)
-    with project.lock:
+    with project.alone():
         project, corpora = _drafted(_project(out), inputs, corpus, options, new_paths)
-        materialise(project, corpora)
-        for name in corpora:
-            print("\n".join(describe(project, name)))
+        _update(replace(project, forced=force), corpora)
+        for finding in published_findings(current_manifest(project)):
+            print(f"Warning: {finding.message}", file=sys.stderr)
+        # Someone who has the unchanged warehouse open for writing keeps all other readers out.
+        with suppress(duckdb.IOException):
+            for name in corpora:
+                print("\n".join(describe(project, name)))
     print(f"\nWarehouse  {project.warehouse}\nParquet    {project.data}\nSettings   {project.settings_path}")
 
 

@@ -1,9 +1,12 @@
 """What the Dagster UI loads: the definitions of the project folder in POLYTOPIC_PROJECT."""
 
 import os
-from pathlib import Path
+
+import dagster as dg
 
 from .demo import DEMO_FOLDER
-from .jobs import build_definitions
+from .deployment import build_definitions
 
-defs = build_definitions(Path(os.environ.get("POLYTOPIC_PROJECT", DEMO_FOLDER)).resolve())
+defs = dg.Definitions.merge(
+    build_definitions(os.environ.get("POLYTOPIC_PROJECT", DEMO_FOLDER)), dg.Definitions(executor=dg.in_process_executor)
+)

@@ -11,29 +11,38 @@ from polytopic.errors import InputError
 from polytopic.store.files import replacing
 from polytopic.store.project import Project
 
+from .deployment import build_definitions
 from .jobs import register_corpora
+
+_CONFIG = """\
+telemetry:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 4
+"""
 
 
 def _home(project: Project) -> Path:
     home = project.folder / ".dagster"
     if not (home / "dagster.yaml").exists():
         with replacing(home / "dagster.yaml") as draft:
-            draft.write_text("telemetry:\n  enabled: false\n", encoding="utf-8")
+            draft.write_text(_CONFIG, encoding="utf-8")
     return home
 
 
 def open_instance(project: Project) -> dg.DagsterInstance:
-    instance = dg.DagsterInstance.from_config(str(_home(project)))
-    register_corpora(project, instance)
-    return instance
+    return dg.DagsterInstance.from_config(str(_home(project)))
 
 
 def serve_ui(project: Project, port: int) -> NoReturn:
     """Become the Dagster UI and daemon."""
     if not project.corpora:
         raise InputError(f"{project.folder} is no project yet. Make one with: polytopic run INPUT --out DIR")
-    with project.lock:
-        open_instance(project).dispose()
+    # A mistake in the schedule is told here, not in the UI's list of code locations.
+    build_definitions(project.folder)
+    with project.lock, open_instance(project) as instance:
+        register_corpora(project, instance)
     environment = os.environ | {"DAGSTER_HOME": str(_home(project)), "POLYTOPIC_PROJECT": str(project.folder)}
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", f"{__package__}.definitions"]
     os.execve(sys.executable, [*command, "--host", "127.0.0.1", "--port", str(port)], environment)

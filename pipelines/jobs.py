@@ -1,6 +1,4 @@
-"""The definitions of one project. One job cannot mix partitionings, so there are four."""
-
-from pathlib import Path
+"""The assets of one project, and their jobs. One job cannot mix partitionings, so there are four."""
 
 import dagster as dg
 
@@ -8,22 +6,20 @@ from polytopic import assets
 from polytopic.store.outputs import escape
 from polytopic.store.project import Project
 
-READ, MODEL, COMPARE, PUBLISH = "read_corpus", "model_language", "compare_languages", "publish"
+from .planner import COMPARE, MODEL, PUBLISH, READ
+
 language_key = assets.language_key
 
 
 def register_corpora(project: Project, instance: dg.DagsterInstance) -> None:
-    """Give each corpus in the settings its partition."""
-    instance.add_dynamic_partitions(assets.CORPORA.name, [escape(name) for name in project.corpora])
+    """Give each corpus in the settings its partition, and take away those of removed corpora."""
+    keys, known = list(map(escape, project.corpora)), instance.get_dynamic_partitions(assets.CORPORA.name)
+    instance.add_dynamic_partitions(assets.CORPORA.name, [key for key in keys if key not in known])
+    for key in set(known) - set(keys):
+        instance.delete_dynamic_partition(assets.CORPORA.name, key)
 
 
-def build_definitions(folder: Path, draft: str | None = None) -> dg.Definitions:
-    @dg.sensor(default_status=dg.DefaultSensorStatus.RUNNING)
-    def corpus_partitions(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        """Add a partition for each new corpus in polytopic.toml."""
-        register_corpora(Project(folder), context.instance)
-        return dg.SkipReason("Every corpus has its partition.")
-
+def asset_definitions(project: Project) -> dg.Definitions:
     selections = {
         READ: [assets.documents],
         MODEL: assets.LANGUAGE_ASSETS,
@@ -32,9 +28,10 @@ def build_definitions(folder: Path, draft: str | None = None) -> dg.Definitions:
     }
     return dg.Definitions(
         assets=[asset for selection in selections.values() for asset in selection],
-        jobs=[dg.define_asset_job(name, selection) for name, selection in selections.items()],
-        sensors=[corpus_partitions],
-        resources={"project": assets.ProjectResource(folder, draft)},
         # The steps of a run follow one another, so a process for each would only add its start-up.
-        executor=dg.in_process_executor,
+        jobs=[
+            dg.define_asset_job(name, selection, executor_def=dg.in_process_executor)
+            for name, selection in selections.items()
+        ],
+        resources={"project": assets.ProjectResource(project.folder, project.draft, project.forced)},
     )

@@ -1,26 +1,40 @@
-"""The order in which a project's jobs run."""
+"""The order in which a project's jobs run. What is up to date is left out, so this needs no Dagster."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from polytopic.store.chain import Chain
-from polytopic.store.outputs import escape
 from polytopic.store.project import Project
+from polytopic.store.revisions import is_published
 
-from .jobs import COMPARE, MODEL, PUBLISH, READ, language_key
+READ, MODEL, COMPARE, PUBLISH = "read_corpus", "model_language", "compare_languages", "publish"
 
 
 class Step(NamedTuple):
     job: str
-    partition_key: str | None
+    corpus: str | None = None
+    lang: str | None = None
+    assets: list[str] | None = None
+    """Where only some of the job's assets are out of date."""
 
 
-def plan(project: Project, corpora: Iterable[str]) -> Iterator[Step]:
-    """Yield the steps. Run each before asking for the next: the documents decide which languages follow."""
-    for corpus in corpora:
-        key = escape(corpus)
-        yield Step(READ, key)
-        for lang in Chain(project, corpus).languages:
-            yield Step(MODEL, language_key(key, lang))
-        yield Step(COMPARE, key)
-    yield Step(PUBLISH, None)
+def steps_of_corpus(project: Project, corpus: str) -> Iterator[Step]:
+    """Run each step before asking for the next: the documents decide which languages follow."""
+    chain = Chain(project, corpus)
+    chain.check_frozen()
+    documents = chain.documents_of_sources()[1]
+    if not (documents.is_complete and chain.staged and chain.staged.fingerprint == documents.fingerprint):
+        yield Step(READ, corpus)
+    for lang in chain.languages:
+        outputs = chain.of_language(lang)
+        stale = {"topics" if stage == "fit" else stage for stage, output in outputs.items() if not output.is_complete}
+        if stale:
+            yield Step(MODEL, corpus, lang, None if stale == outputs.keys() - {"fit"} else sorted(stale))
+    if not all(output.is_complete for output in chain.outputs()):
+        yield Step(COMPARE, corpus)
+
+
+def steps_of_project(project: Project) -> Iterator[Step]:
+    """The steps that follow those of the corpora."""
+    if not is_published(project):
+        yield Step(PUBLISH)

@@ -1,30 +1,49 @@
 """Run the planner's steps through Dagster, in this process."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from polytopic.errors import InputError
-from polytopic.store.chain import Chain
+import dagster as dg
+
+from polytopic.store.outputs import escape, fingerprint
 from polytopic.store.project import Project
-from polytopic.store.revisions import remove_unused
 
-from .instance import open_instance
-from .jobs import build_definitions
-from .planner import plan
+from .jobs import asset_definitions, language_key, register_corpora
+from .planner import Step
 
 # Dagster's events still reach the UI. The terminal shows our progress lines, and any error once.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# On runs that only ever go on under the project's lock.
+PLANNED = "polytopic/planned"
 
 
-def materialise(project: Project, corpora: Sequence[str]) -> None:
-    """Bring the corpora and the warehouse up to date. The caller holds the project's lock."""
-    repository = build_definitions(project.folder, project.draft).get_repository_def()
-    with open_instance(project) as instance:
+def planned(project: Project) -> dict[str, str]:
+    return {PLANNED: fingerprint(str(project.folder))}
+
+
+def end_dead_runs(instance: dg.DagsterInstance, project: Project, spared: str | None = None) -> None:
+    """Mark killed runs as failed, or they would hold their places in the queue. The caller has the lock."""
+    running = [dg.DagsterRunStatus.STARTED]
+    for run in instance.get_runs(dg.RunsFilter(statuses=running, tags=planned(project))):
+        if run.run_id != spared:
+            instance.report_run_failed(run, "Its process ended before it did.")
+
+
+def execute(
+    project: Project, instance: dg.DagsterInstance, steps: Iterable[Step], parent_id: str | None = None
+) -> None:
+    """Give each step a run of its own. The caller has the project alone."""
+    repository = asset_definitions(project).get_repository_def()
+    register_corpora(project, instance)
+    end_dead_runs(instance, project, spared=parent_id)
+    for step in steps:
+        key = step.corpus and escape(step.corpus)
         try:
-            for job, partition_key in plan(project, corpora):
-                repository.get_job(job).execute_in_process(_QUIET, instance, partition_key)
-        except InputError:
-            # Nothing of a refused input stays in the folder.
-            for corpus in corpora:
-                Chain(project, corpus).pointer.unlink(missing_ok=True)
-            remove_unused(Project(project.folder))
-            raise
+            repository.get_job(step.job).execute_in_process(
+                _QUIET,
+                instance,
+                language_key(key, step.lang) if step.lang else key,
+                asset_selection=step.assets and list(map(dg.AssetKey, step.assets)),
+                tags=planned(project),
+            )
+        except dg.RetryRequested as last_try:
+            raise last_try.__cause__ or last_try from None

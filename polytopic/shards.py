@@ -49,6 +49,9 @@ class Shards(Generic[T]):
     def __len__(self) -> int:
         return self._count
 
+    def __getitem__(self, index: int) -> T:
+        return self._make(index)
+
     def __iter__(self) -> Iterator[T]:
         threads = min(pa.cpu_count(), MOST_THREADS, self._count)
         if threads <= 1:

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from polytopic import InputError
-from polytopic.pipelines.jobs import build_definitions
+from polytopic.pipelines.deployment import build_definitions
 from support import planted, query, write_rows
 
 

@@ -176,12 +176,12 @@ def test_a_refusal_is_one_message_and_changes_nothing(planted_project, tmp_path,
     out = shutil.copytree(planted_project, tmp_path / "out")
     if content is not None:
         (out / "p.csv").write_text(content, encoding="utf-8")
-    before = {path: content for path, content in stored_files(out).items() if "_staged" not in path.parts}
+    before = stored_files(out)
     status, printed = command("run", out / "p.csv", "--out", out, *options)
     assert status == 2
     assert message in printed.splitlines()[-1]
     assert printed.count("polytopic:") == 1 and "Traceback" not in printed
-    assert {path: content for path, content in stored_files(out).items() if "_staged" not in path.parts} == before
+    assert stored_files(out) == before
 
 
 def test_a_mistyped_setting_is_refused_with_the_nearest(planted_project, tmp_path, command):

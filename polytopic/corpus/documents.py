@@ -1,7 +1,7 @@
 """A corpus's files as one table of documents, in which every row has a status."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -154,8 +154,24 @@ def _with_carried_map(table: pa.Table, names: Sequence[str]) -> pa.Table:
     return table.drop_columns(columns).append_column("extra", extra)
 
 
-def read_documents(files: Sequence[SourceFile], settings: ReadSettings, spool: Spool) -> Documents:
-    """Return a row for each row of the files, and leave its text in the spool."""
+def _as_read(stored: pa.Table, carry: Sequence[str]) -> pa.Table:
+    """Return stored documents as they were before their statuses and their map of carried columns were made."""
+    for name in carry:
+        values = pc.map_lookup(stored["extra"], pa.scalar(name, stored["extra"].type.key_type), "first")
+        stored = stored.append_column(f"carried {name}", values)
+    return _with(stored, "status", pa.repeat("ok", len(stored)))
+
+
+def read_documents(
+    files: Sequence[SourceFile],
+    settings: ReadSettings,
+    spool: Spool,
+    earlier: Callable[[pa.Table], pa.Table] | None = None,
+) -> Documents:
+    """Return a row for each row of the files, and leave its text in the spool.
+
+    Given those rows, `earlier` returns stored documents to keep beside them, and spools their texts.
+    """
     records = chain.from_iterable(read_records(file, settings) for file in files if file.is_readable)
     if not (batches := list(_batches(records, spool, settings))):
         raise InputError(f"There are no documents in {files[0].path}{' or the other files' * (len(files) > 1)}.")
@@ -172,6 +188,11 @@ def read_documents(files: Sequence[SourceFile], settings: ReadSettings, spool: S
     langs = _languages(table, pc.equal(table["status"], "ok").to_numpy(), spool, settings)
     table = _with(_with(table.drop_columns(["damaged", "ragged"]), "date", dates), "lang", pa.array(langs, _TEXT))
     table = _with(table, "doc_id", complete_ids(table))
+    if earlier:
+        table = pa.concat_tables(
+            [table, _as_read(earlier(table), settings.carry).select(table.column_names).cast(table.schema)]
+        )
+        langs = table["lang"].to_numpy()
     statuses = _statuses(table, langs, settings)
     if "ok" not in statuses:
         raise _nothing_to_model(statuses, langs, settings)

@@ -11,9 +11,12 @@ class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._offsets = array("q", [0])
+        self._is_at_end = True
 
     def add(self, text: bytes) -> None:
-        """Append a text. All are added before any is read."""
+        if not self._is_at_end:
+            self._file.seek(self._offsets[-1])
+            self._is_at_end = True
         self._offsets.append(self._offsets[-1] + self._file.write(text))
 
     @property
@@ -22,5 +25,6 @@ class Spool:
 
     def read(self, rows: Iterable[int]) -> Iterator[str]:
         for row in rows:
+            self._is_at_end = False
             start = self._file.seek(self._offsets[row])
             yield self._file.read(self._offsets[row + 1] - start).decode()

@@ -14,6 +14,7 @@ from polytopic.shards import Shards
 from polytopic.text.matrices import text_term_counts
 from polytopic.topics.describe import Found, describe, largest_first
 from polytopic.topics.hierarchy import add_subtopics, add_supertopics
+from polytopic.topics.lineage import Previous
 from polytopic.topics.refine import refine
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import Sample
@@ -30,7 +31,9 @@ _STEP, _MOST_STEPS = 1.5, 10
 class Community:
     """The method on one corpus and language."""
 
-    def __init__(self, sample: Sample, edges: pa.Table, settings: FitSettings) -> None:
+    def __init__(
+        self, sample: Sample, edges: pa.Table, settings: FitSettings, previous: Previous | None = None
+    ) -> None:
         self._sample, self._seeds = plant_seeds(sample, settings)
         self._edges, self._settings, self._options = edges, settings, settings.community
 

@@ -14,8 +14,10 @@ from polytopic.crosslingual.outliers import language_warnings
 from polytopic.crosslingual.translations import term_translations
 from polytopic.crosslingual.words import WordPairs, as_table, pair_words
 from polytopic.errors import NoTopicsError
+from polytopic.shards import Shards
 from polytopic.store import stages
 from polytopic.store.chain import JOINT_STAGES, Chain
+from polytopic.store.fits import edited_model, fitted_model, previous_model, write_fit
 from polytopic.store.outputs import Output, Summary
 from polytopic.topics.hierarchy import relations
 
@@ -46,9 +48,11 @@ def _languages(chain: Chain, langs: list[str]) -> dict[str, Language]:
         lang: Language(
             lang,
             outputs["terms"].table("terms"),
-            outputs["terms"].shards("term_uses").kept(),
+            stages.training_uses(chain, lang),
             stages.stored_topics(outputs),
-            stages.modelled(documents, lang).select(["doc_id", "text_hash", "length"]),
+            stages.in_window(chain, lang, Shards.of([stages.modelled(documents, lang)]))[0].drop_columns(
+                ["lang", "status"]
+            ),
         )
         for lang in langs
         for outputs in [chain.of_language(lang)]
@@ -91,11 +95,18 @@ def store_joint_topics(chain: Chain) -> Output:
     """Fit the joint model, then assign and score each language's documents as its own model does."""
 
     def fit(output: Output, langs: list[str]) -> Summary:
+        if chain.frozen_fit(None):
+            raise stages.frozen_is_damaged(output)
         languages = _languages(chain, langs)
         words = chain.across_languages["topic_alignment"].table("word_pairs")
         pairs = {pair: WordPairs.stored(words, *pair) for pair in permutations(langs, 2)}
-        own = {lang: languages[lang].topics for lang in langs}
-        joint = Joint(draw_parallel(languages, _translated(chain)), own, pairs, chain.settings).with_hierarchy(own)
+        own = {lang: fitted_model(chain.of_language(lang)["fit"])[lang] for lang in langs}
+        parallel = draw_parallel(languages, _translated(chain))
+        joint = Joint(parallel, own, pairs, chain.settings).with_hierarchy(own)
+        return write_fit(chain, output, joint, parallel.samples, previous_model(output))
+
+    def show(output: Output, langs: list[str]) -> Summary:
+        joint = edited_model(chain, chain.across_languages["fit"])
         for lang, topics in joint.items():
             stages.write_tables(part := replace(output, lang=lang, model=JOINT), topics)
             part.write("topic_relations", relations(topics))
@@ -114,7 +125,8 @@ def store_joint_topics(chain: Chain) -> Output:
 
         return make
 
-    output = _build(chain, "joint_topics", fit)
+    _build(chain, "fit", fit)
+    output = _build(chain, "joint_topics", show)
     for name, own in list(JOINT_STAGES.items())[1:]:
         _build(chain, name, for_each_language(own))
     return output

@@ -1,6 +1,7 @@
 """The documents stage: a corpus's sources to stored rows and shards of distinct texts."""
 
 from collections import Counter
+from functools import partial
 from hashlib import sha256
 from tempfile import TemporaryFile
 
@@ -10,38 +11,106 @@ import pyarrow.compute as pc
 
 from polytopic.corpus.documents import read_documents
 from polytopic.corpus.spool import Spool
+from polytopic.errors import InputError
 from polytopic.store.chain import Chain
 from polytopic.store.outputs import Output, Summary, fingerprint
+from polytopic.store.project import Project
 from polytopic.store.stages import build_logged
 from polytopic.texts import shard_rows_by_size
 
+# A language's first few documents are stored too, since more may follow.
+_WITH_TEXT = ("ok", "too few to model")
 
-def _store_language(output: Output, documents: pa.Table, spool: Spool, lang: str) -> dict[str, str]:
-    """Write the language's texts, and return digests of them and of their rows."""
-    modelled = pc.and_kleene(pc.equal(documents["status"], "ok"), pc.equal(documents["lang"], lang))
-    rows = np.flatnonzero(modelled.to_numpy())
+
+def _store_texts(output: Output, documents: pa.Table, spool: Spool, lang: str, rows: np.ndarray) -> dict[str, str]:
+    """Write the language's texts, and return digests of them, of their dates and of their rows."""
     hashes = documents["text_hash"].to_numpy()[rows]
     for shard in shard_rows_by_size(spool.sizes[rows], hashes):
         texts = pa.array(list(spool.read(rows[shard].tolist())), pa.large_string())
         output.write("texts", pa.table({"text_hash": hashes[shard], "text": texts}), lang)
     described = documents.select(["doc_id", "text_hash", "label"]).take(rows).sort_by("doc_id").combine_chunks()
+    dates = documents["date"].take(rows).to_numpy().view(np.uint64)
     return {
         "texts": sha256(np.unique(hashes).tobytes()).hexdigest(),
+        "dates": sha256(np.sort(hashes + dates).tobytes()).hexdigest(),
         "rows": fingerprint([fingerprint(batch.to_pydict()) for batch in described.to_batches(100_000)]),
     }
 
 
+def _is_in(table: pa.Table, others: pa.Table, *columns: str) -> np.ndarray:
+    numbered = table.select(columns).append_column("row", pa.array(np.arange(len(table))))
+    found = numbered.join(others.select(columns), list(columns), join_type="left semi")
+    return np.isin(np.arange(len(table)), found["row"].to_numpy())
+
+
+def _earlier_rows(earlier: Output, spool: Spool, documents: pa.Table) -> pa.Table:
+    """Return the earlier documents that no new row replaces, and add their texts to the spool."""
+    rows = earlier.table("documents").filter(pc.field("status").isin(_WITH_TEXT))
+    of_any_language = documents.filter(pc.field("lang").is_null())
+    rows = rows.filter(~_is_in(rows, documents, "doc_id", "lang") & ~_is_in(rows, of_any_language, "doc_id"))
+    parts = [rows[:0]]
+    for lang in sorted(pc.unique(rows["lang"]).to_pylist()):
+        of_lang = rows.filter(pc.field("lang") == lang)
+        for texts in earlier.shards("texts", lang):
+            position = pc.index_in(of_lang["text_hash"], texts["text_hash"].combine_chunks())
+            parts.append(of_lang.filter(position.is_valid()))
+            for text in texts["text"].take(position.drop_null()).cast(pa.large_binary()).to_pylist():
+                spool.add(text)
+    return pa.concat_tables(parts)
+
+
+def _kept_documents(chain: Chain, output: Output) -> Output | None:
+    if not output.plan["basis"]:
+        return None
+    if not output.basis:
+        raise InputError(
+            f"The stored documents of {chain.corpus} are damaged, and keep_earlier has no other copy. Restore "
+            f"{chain.project.data} from a backup, or go on with the sources alone: --no-keep-earlier --force."
+        )
+    return output.basis
+
+
+def _refuse_large_loss(chain: Chain, documents: pa.Table) -> None:
+    if chain.project.forced or chain.settings.keep_earlier or not (last := chain.last("documents", None)):
+        return
+    saved = Project(chain.project.folder).corpora.get(chain.corpus, chain.settings)
+    # Only --replace takes a source away, and it says what it means.
+    if not set(saved.sources) <= set(chain.settings.sources):
+        return
+    before = last.summary["documents"]
+    lost = before - len(documents)
+    if last.is_complete:
+        rows = last.table("documents", ["doc_id", "text_hash"])
+        lost = int(np.sum(~_is_in(rows, documents, "doc_id") & ~_is_in(rows, documents, "text_hash")))
+    if lost > chain.settings.max_drop * before:
+        raise InputError(
+            f"{chain.corpus} would lose {lost:,} of its {before:,} documents: its sources now hold {len(documents):,} "
+            f"document{'s' * (len(documents) != 1)}. To keep the earlier ones too, pass --keep-earlier "
+            "(keep_earlier = true). To drop them, pass --force (or, for every run, set max_drop = 1)."
+        )
+
+
 def store_documents(chain: Chain) -> Output:
+    chain.check_frozen()
     files, output = chain.documents_of_sources()
 
     def make() -> Summary:
+        kept = _kept_documents(chain, output)
         # Not in the system's temporary folder, which may be memory.
         with TemporaryFile(dir=chain.project.folder, prefix=".") as file:
             spool = Spool(file)
-            documents, notes = read_documents(files, chain.settings, spool)
+            documents, notes = read_documents(
+                files, chain.settings, spool, kept and partial(_earlier_rows, kept, spool)
+            )
+            _refuse_large_loss(chain, documents)
             output.write("documents", documents)
-            langs = pc.unique(documents["lang"].filter(pc.equal(documents["status"], "ok"))).to_pylist()
-            languages = {lang: _store_language(output, documents, spool, lang) for lang in sorted(langs)}
+            languages = {}
+            for status in _WITH_TEXT:
+                chosen = pc.equal(documents["status"], status)
+                for lang in sorted(pc.unique(documents["lang"].filter(chosen)).to_pylist()):
+                    rows = np.flatnonzero(pc.and_kleene(chosen, pc.equal(documents["lang"], lang)).to_numpy())
+                    digests = _store_texts(output, documents, spool, lang, rows)
+                    languages |= {lang: digests} if status == "ok" else {}
         statuses = Counter(documents["status"].to_pylist())
         return {"documents": len(documents), "statuses": statuses, "notes": notes, "languages": languages}
 

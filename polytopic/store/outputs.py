@@ -1,6 +1,7 @@
 """A stage's Parquet files: written once, and named by a fingerprint of what made them."""
 
 import json
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -12,10 +13,22 @@ import regex
 
 from polytopic.errors import InputError
 from polytopic.shards import Shards
-from polytopic.store.files import read_json, read_parquet, write_json, write_parquet
+from polytopic.store.files import (
+    DamagedError,
+    File,
+    digest,
+    is_intact,
+    read_json,
+    read_stored,
+    replacing,
+    write_json,
+    write_parquet,
+)
 
 Summary = dict[str, Any]
 RECORDS = "_outputs"
+JOINT = "joint"
+_IDENTITY = ("stage", "corpus", "lang", "fingerprint", "model", "plan")
 
 
 def fingerprint(*parts: object) -> str:
@@ -37,7 +50,32 @@ class Output:
     lang: str | None
     fingerprint: str
     model: str | None = None
-    _written: list[dict[str, Any]] = field(default_factory=list)
+    plan: dict[str, Any] = field(default_factory=dict)
+    """What the next revision needs to know of how this was made."""
+    written: list[File] = field(default_factory=list)
+    _published: dict[str, Any] | None = None
+
+    @classmethod
+    def of(cls, data: Path, record: dict[str, Any]) -> "Output":
+        """Return the output that a manifest's record describes."""
+        return cls(data, **{name: record[name] for name in _IDENTITY}, _published=record)
+
+    @property
+    def scope(self) -> str:
+        """Topic ids count, and a user's edits are listed, by language or for all of them together."""
+        return self.lang or JOINT
+
+    @property
+    def place(self) -> str:
+        return f"{self.corpus} ({self.lang})" if self.lang else self.corpus
+
+    @property
+    def basis(self) -> "Output | None":
+        """The output of the same stage that this one follows, if that is still whole."""
+        if not self.plan.get("basis"):
+            return None
+        basis = Output(self.data, self.stage, self.corpus, self.lang, self.plan["basis"], self.model)
+        return basis if basis.is_complete else None
 
     @property
     def record_path(self) -> Path:
@@ -45,17 +83,16 @@ class Output:
 
     @property
     def is_complete(self) -> bool:
-        return self.record_path.exists() and all(
-            (path := self.data / file["path"]).exists() and path.stat().st_size == file["bytes"]
-            for file in self.record["files"]
-        )
+        try:
+            return all(is_intact(self.data, file) for file in read_json(self.record_path)["files"])
+        except (FileNotFoundError, DamagedError):
+            return False
 
     @property
     def record(self) -> dict[str, Any]:
-        if not self.record_path.exists():
-            where = f"{self.corpus} ({self.lang})" if self.lang else self.corpus
-            raise InputError(f"The {self.stage} of {where} are missing or out of date. Materialise them first.")
-        return read_json(self.record_path)
+        if not self._published and not self.record_path.exists():
+            raise InputError(f"The {self.stage} of {self.place} are missing or out of date. Materialise them first.")
+        return self._published or read_json(self.record_path)
 
     @property
     def summary(self) -> Summary:
@@ -66,20 +103,13 @@ class Output:
         if self.is_complete:
             return False
         summary = make()
-        identity = {
-            "stage": self.stage,
-            "corpus": self.corpus,
-            "lang": self.lang,
-            "fingerprint": self.fingerprint,
-        }
-        write_json(self.record_path, identity | {"summary": summary, "files": self._written})
+        identity = {name: getattr(self, name) for name in _IDENTITY}
+        write_json(self.record_path, identity | {"summary": summary, "files": self.written})
         return True
 
-    def write(self, name: str, table: pa.Table, lang: str | None = None, model: str | None = None) -> None:
-        """Add a part to the named table."""
-        lang, model = lang or self.lang, model or self.model
+    def _add(self, name: str, lang: str | None, model: str | None, rows: int, write: Callable[[Path], None]) -> None:
         keys = {"table": name, "lang": lang, "model": model}
-        part = sum(keys.items() <= file.items() for file in self._written)
+        part = sum(keys.items() <= file.items() for file in self.written)
         folders = [
             name,
             f"corpus={escape(self.corpus)}",
@@ -88,14 +118,25 @@ class Output:
             f"fingerprint={self.fingerprint}",
         ]
         path = "/".join([*filter(None, folders), f"part-{part:05}.parquet"])
-        write_parquet(self.data / path, table)
-        size = (self.data / path).stat().st_size
-        self._written.append(keys | {"path": path, "rows": len(table), "bytes": size})
+        write(self.data / path)
+        self.written.append(keys | {"path": path, "rows": rows, "digest": digest(self.data / path)})
+
+    def write(self, name: str, table: pa.Table, lang: str | None = None, model: str | None = None) -> None:
+        """Add a part to the named table."""
+        self._add(name, lang or self.lang, model or self.model, len(table), lambda path: write_parquet(path, table))
+
+    def copy(self, file: File) -> None:
+        """Add another output's part."""
+
+        def write(path: Path) -> None:
+            with replacing(path) as draft:
+                shutil.copyfile(self.data / file["path"], draft)
+
+        self._add(file["table"], file["lang"], file["model"], file["rows"], write)
 
     def shards(self, name: str, lang: str | None = None, columns: list[str] | None = None) -> Shards[pa.Table]:
-        wanted = (name, lang or self.lang)
-        paths = [self.data / file["path"] for file in self.record["files"] if (file["table"], file["lang"]) == wanted]
-        return Shards.of(paths).map(lambda path: read_parquet(path, columns))
+        files = [file for file in self.record["files"] if (file["table"], file["lang"]) == (name, lang or self.lang)]
+        return Shards.of(files).map(lambda file: read_stored(self.data, file, columns))
 
-    def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
-        return pa.concat_tables(self.shards(name, columns=columns))
+    def table(self, name: str, columns: list[str] | None = None, lang: str | None = None) -> pa.Table:
+        return pa.concat_tables(self.shards(name, lang, columns))

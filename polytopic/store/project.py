@@ -1,8 +1,10 @@
 """The project folder and its `polytopic.toml`."""
 
+import logging
 import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -13,15 +15,18 @@ from pydantic import Field
 
 from polytopic.errors import InputError, suggest
 from polytopic.settings import CorpusSettings, Settings
+from polytopic.settings.nightly import NightlySettings
 from polytopic.store.files import FORMAT_VERSION, check_format, replacing
-from polytopic.store.outputs import escape
+from polytopic.store.outputs import escape, fingerprint
 
+progress = logging.getLogger("polytopic.progress")
 # A folder's name holds 255 bytes, "corpus=" included.
 LONGEST_NAME_BYTES = 240
 
 
 class _SettingsFile(Settings):
     format_version: int = FORMAT_VERSION
+    nightly: NightlySettings = Field(default_factory=NightlySettings)
     corpora: dict[str, CorpusSettings] = Field(default_factory=dict)
 
 
@@ -31,6 +36,8 @@ class Project:
 
     folder: Path
     draft: str | None = None
+    forced: bool = False
+    """Whether the user accepts a large loss of documents and failed checks."""
 
     @property
     def settings_path(self) -> Path:
@@ -48,6 +55,28 @@ class Project:
     def lock(self) -> BaseFileLock:
         return FileLock(self.folder / ".lock", is_singleton=True)
 
+    @contextmanager
+    def working_on(self, *partition: str | None) -> Iterator[None]:
+        """Work beside the steps of other partitions, but not beside anyone who has the project `alone`."""
+        with ExitStack() as stack:
+            with self.lock:
+                stack.enter_context(FileLock(self.folder / ".locks" / fingerprint(*partition), is_singleton=True))
+            yield
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Let no other step start, and wait for those under way."""
+        try:
+            held = self.lock.acquire(timeout=1)
+        except TimeoutError:
+            progress.info("Waiting for another run in %s to finish.", self.folder)
+            held = self.lock.acquire()
+        with held:
+            for path in self.folder.glob(".locks/*"):
+                with FileLock(path, is_singleton=True):
+                    pass
+            yield
+
     @cached_property
     def _toml(self) -> str:
         if self.draft is None and self.settings_path.exists():
@@ -55,17 +84,25 @@ class Project:
         return self.draft or f"format_version = {FORMAT_VERSION}\n"
 
     @cached_property
-    def corpora(self) -> dict[str, CorpusSettings]:
+    def _settings(self) -> _SettingsFile:
         try:
             values = tomllib.loads(self._toml)
             check_format(values.get("format_version", FORMAT_VERSION), self.settings_path)
-            corpora = _SettingsFile.checked(values).corpora
+            settings = _SettingsFile.checked(values)
         except (tomllib.TOMLDecodeError, UnicodeError, InputError) as error:
             raise InputError(f"In {self.settings_path}: {error}") from None
-        for name in corpora:
+        for name in settings.corpora:
             if not 0 < len(escape(name).encode()) <= LONGEST_NAME_BYTES:
                 raise InputError(f"The corpus name {name!r} is empty or too long. Choose another with --corpus.")
-        return corpora
+        return settings
+
+    @property
+    def corpora(self) -> dict[str, CorpusSettings]:
+        return self._settings.corpora
+
+    @property
+    def nightly(self) -> NightlySettings:
+        return self._settings.nightly
 
     def settings_of(self, corpus: str) -> CorpusSettings:
         if corpus not in self.corpora:
@@ -100,9 +137,13 @@ class Project:
         CorpusSettings.checked(changes)
         document = tomlkit.parse(self._toml)
         document.setdefault("corpora", tomlkit.table(is_super_table=True)).setdefault(corpus, {}).update(changes)
-        return Project(self.folder, tomlkit.dumps(document))
+        return replace(self, draft=tomlkit.dumps(document))
+
+    @property
+    def has_unsaved_changes(self) -> bool:
+        return self.draft is not None and self.draft != Project(self.folder)._toml
 
     def save_draft(self) -> None:
-        if self.draft is not None and self.draft != Project(self.folder)._toml:
+        if self.has_unsaved_changes:
             with replacing(self.settings_path) as path:
-                path.write_text(self.draft, encoding="utf-8")
+                path.write_text(self._toml, encoding="utf-8")

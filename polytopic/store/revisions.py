@@ -1,56 +1,123 @@
-"""Revisions: one manifest, written last, says which outputs are the project's results."""
+"""Revisions: one manifest commits the project's results, and the warehouse is built from it."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from polytopic.errors import InputError
 from polytopic.settings import FitSettings
-from polytopic.store.chain import Chain
-from polytopic.store.files import read_json, write_json
-from polytopic.store.outputs import Output
+from polytopic.store.chain import STAGED, Chain, code_digest
+from polytopic.store.checks import Finding, findings_of
+from polytopic.store.files import DRAFTS, digest, is_intact, read_json, replacing, write_json
+from polytopic.store.history import lineage_of, repaired, retained, snapshot
+from polytopic.store.manifests import Entry, Manifest, current_manifest, manifest_path
+from polytopic.store.outputs import Output, fingerprint
 from polytopic.store.project import Project
-from polytopic.store.warehouse import build_warehouse
-
-Manifest = dict[str, Any]
-_MANIFESTS = "_manifests"
+from polytopic.store.warehouse import filled_warehouse, insert, load
 
 
-def _manifest_path(project: Project, revision: int) -> Path:
-    return project.data / _MANIFESTS / f"{revision:08}.json"
+class Publication(NamedTuple):
+    manifest: Manifest
+    findings: list[Finding]
+    """Of the published corpora, and of those that a blocking finding held back."""
 
 
-def current_manifest(project: Project) -> Manifest:
-    """Return the revision and, by corpus, its `model`, `settings`, `engines` and the records of its `outputs`."""
-    paths = sorted((project.data / _MANIFESTS).glob("[0-9]*.json"))
-    return read_json(paths[-1]) if paths else {"revision": 0, "corpora": {}}
+def _identity(entry: Entry | None) -> object:
+    return entry and ([record["fingerprint"] for record in entry["outputs"]], entry["trend_period"])
 
 
-def publish(project: Project) -> Manifest:
-    """Commit each corpus whose stages are complete, keep the last results of the others, and build the warehouse."""
-    with project.lock:
-        previous, corpora = current_manifest(project), {}
+def _candidate(chain: Chain) -> Entry | None:
+    """Return the corpus's entry if all its stages are complete."""
+    outputs = list(chain.outputs())
+    if not outputs or not all(output.is_complete for output in outputs):
+        return None
+    last = chain.published or {"revision": 0, "next_ids": {}, "history": [], "findings": []}
+    return last | {
+        "model": chain.main_model,
+        "settings": chain.settings.model_dump(mode="json", include=set(FitSettings.model_fields)),
+        "engines": {lang: chain.engine_identity(lang) for lang in chain.languages},
+        "trend_period": chain.settings.trend_period,
+        "outputs": [output.record for output in outputs],
+        "next_ids": last["next_ids"] | {o.scope: o.summary["ids"]["next"] for o in outputs if "ids" in o.summary},
+        "history": retained(last["history"], chain.settings.keep_revisions),
+    }
+
+
+def _stamp_path(project: Project) -> Path:
+    return project.data / STAGED / "warehouse.json"
+
+
+def _stamp(project: Project, manifest: Manifest) -> dict[str, str]:
+    return {"made_from": fingerprint(manifest, code_digest("store")), "digest": digest(project.warehouse)}
+
+
+def _is_built(project: Project, manifest: Manifest) -> bool:
+    history = (file for entry in manifest["corpora"].values() for file in entry["history"])
+    with suppress(FileNotFoundError):
+        is_current = read_json(_stamp_path(project)) == _stamp(project, manifest)
+        return is_current and all(is_intact(project.data, file) for file in history)
+    return False
+
+
+def is_published(project: Project) -> bool:
+    """Tell whether `publish` would change nothing."""
+    manifest = current_manifest(project)
+    corpora = {
+        name: _candidate(chain) or chain.published for name in project.corpora for chain in [Chain(project, name)]
+    }
+    is_committed = {name: entry for name, entry in corpora.items() if entry} == manifest["corpora"]
+    return is_committed and _is_built(project, manifest)
+
+
+def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
+    """The manifest goes first: ids that a reader has seen in the warehouse must never be given out again."""
+    with replacing(project.warehouse) as draft:
+        with filled_warehouse(project, manifest, draft) as database:
+            for corpus, entry in manifest["corpora"].items():
+                history = repaired(project, corpus, entry["history"])
+                load(database, project, corpus, [file for file in history if file["table"] == "topic_lineage"])
+                if entry["revision"] > previous["revision"]:
+                    lineage = lineage_of(project, entry, previous["corpora"].get(corpus))
+                    insert(database, "topic_lineage", lineage, {"corpus": corpus})
+                    history += snapshot(project, database, corpus, entry["revision"])
+                entry["history"] = retained(history, project.settings_of(corpus).keep_revisions)
+                load(database, project, corpus, [file for file in entry["history"] if file["table"] != "topic_lineage"])
+        project.save_draft()
+        if manifest != previous:
+            write_json(manifest_path(project, manifest["revision"]), manifest)
+        # A log that a writer of the old file left behind must not be replayed on the new one.
+        project.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+    write_json(_stamp_path(project), _stamp(project, manifest))
+
+
+def publish(project: Project) -> Publication:
+    """Commit each corpus that is complete and passes its blocking checks, and keep the last results of the others."""
+    with project.alone():
+        previous, corpora, held = current_manifest(project), {}, []
         for name in project.corpora:
             chain = Chain(project, name)
-            outputs = list(chain.outputs())
-            if outputs and all(output.is_complete for output in outputs):
-                corpora[name] = {
-                    "model": chain.main_model,
-                    "settings": chain.settings.model_dump(mode="json", include=set(FitSettings.model_fields)),
-                    "engines": {lang: chain.engine_identity(lang) for lang in chain.languages},
-                    "outputs": [output.record for output in outputs],
-                }
-            elif name in previous["corpora"]:
-                corpora[name] = previous["corpora"][name]
-        if not corpora:
+            entry = _candidate(chain)
+            if entry and _identity(entry) != _identity(chain.published):
+                findings = findings_of(chain, list(chain.outputs()))
+                entry |= {"revision": previous["revision"] + 1, "findings": list(map(list, findings))}
+                if blocking := [finding for finding in findings if finding.blocks]:
+                    held, entry = held + blocking, None
+            if kept := entry or chain.published:
+                corpora[name] = kept
+        if not corpora and not held:
             raise InputError("No corpus has results yet. Materialise the assets before the warehouse first.")
-        changed = corpora != previous["corpora"]
-        manifest = {"revision": previous["revision"] + changed, "corpora": corpora}
-        project.save_draft()
-        build_warehouse(project, manifest)
-        if changed:
-            write_json(_manifest_path(project, manifest["revision"]), manifest)
+        is_new = corpora.keys() != previous["corpora"].keys() or any(
+            entry["revision"] > previous["revision"] for entry in corpora.values()
+        )
+        manifest = {"revision": previous["revision"] + is_new, "corpora": corpora}
+        if corpora and (manifest != previous or not _is_built(project, manifest)):
+            _commit(project, manifest, previous)
         remove_unused(project)
-    return manifest
+    return Publication(manifest, held + published_findings(manifest))
+
+
+def published_findings(manifest: Manifest) -> list[Finding]:
+    return [Finding(*finding) for entry in manifest["corpora"].values() for finding in entry["findings"]]
 
 
 def remove_unused(project: Project) -> None:
@@ -58,21 +125,21 @@ def remove_unused(project: Project) -> None:
 
     So a document that has left the sources also leaves the folder.
     """
-    manifest = current_manifest(project)
-    chains = [Chain(project, name) for name in project.corpora]
-    outputs = [output for chain in chains for output in chain.outputs()]
-    outputs += [
-        Output(project.data, record["stage"], record["corpus"], record["lang"], record["fingerprint"])
-        for corpus in manifest["corpora"].values()
-        for record in corpus["outputs"]
-    ]
-    folders = {f"fingerprint={output.fingerprint}" for output in outputs}
-    files = {_manifest_path(project, manifest["revision"])}
-    files |= {output.record_path for output in outputs} | {chain.pointer for chain in chains}
-    ours = [*project.data.glob("*/corpus=*/**/fingerprint=*/*"), *project.data.glob("_*/*.json")]
-    for path in ours:
-        if path not in files and path.parent.name not in folders:
-            path.unlink()
-    for folder in sorted(project.data.glob("*/corpus=*/**"), reverse=True):
-        if folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
+    with project.alone():
+        manifest = current_manifest(project)
+        chains = [Chain(project, name) for name in project.corpora]
+        outputs = [output for chain in chains for output in chain.outputs() if output.is_complete]
+        outputs += [Output.of(project.data, r) for entry in manifest["corpora"].values() for r in entry["outputs"]]
+        # A damaged fit is made again from the one that it followed.
+        outputs += [basis for output in outputs if output.stage == "fit" and (basis := output.basis)]
+        files = [file for output in outputs for file in output.record["files"]]
+        files += [file for entry in manifest["corpora"].values() for file in entry["history"]]
+        used = {project.data / file["path"] for file in files} | {output.record_path for output in outputs}
+        used |= {manifest_path(project, manifest["revision"]), _stamp_path(project)} | {c.pointer for c in chains}
+        ours = [*project.data.glob("*/corpus=*/**/fingerprint=*/*"), *project.data.glob("_*/*.json")]
+        for path in {*ours, *project.data.glob(f"_*/{DRAFTS}"), *project.folder.glob(DRAFTS)} - used:
+            if path.is_file():
+                path.unlink()
+        for folder in sorted(project.data.glob("*/corpus=*/**"), reverse=True):
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()

@@ -3,18 +3,22 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.errors import NoTopicsError
+from polytopic.corpus.window import recent_texts
+from polytopic.errors import InputError, NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.community import Community
+from polytopic.shards import Shards
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
+from polytopic.store.files import DamagedError
+from polytopic.store.fits import edited_model, previous_model, write_fit
 from polytopic.store.outputs import Output, Summary
-from polytopic.text.analysis import token_table
+from polytopic.store.tokens import write_tokens
 from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.hierarchy import relations
@@ -43,12 +47,7 @@ def modelled(documents: pa.Table, lang: str) -> pa.Table:
 
 
 def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    texts, n_tokens = chain.documents.shards("texts", lang), 0
-    analyse = partial(token_table, lang=lang, settings=chain.settings.text, engine=chain.engine(lang))
-    for tokens in texts.map(lambda t: analyse(t["text"].combine_chunks(), t["text_hash"].to_numpy())):
-        outputs["tokens"].write("tokens", tokens)
-        n_tokens += len(tokens)
-    return {"tokens": n_tokens}
+    return write_tokens(chain, lang, outputs["tokens"])
 
 
 def write_tables(output: Output, result: Vocabulary | Topics) -> None:
@@ -56,8 +55,39 @@ def write_tables(output: Output, result: Vocabulary | Topics) -> None:
         output.write(name, getattr(result, name))
 
 
+def in_window(chain: Chain, lang: str, shards: Shards[pa.Table]) -> Shards[pa.Table]:
+    if not chain.settings.window_days:
+        return shards
+    documents = modelled(chain.documents.table("documents", ["lang", "status", "date", "text_hash"]), lang)
+    hashes = recent_texts(documents, chain.settings.window_days)
+    with_any = [at for at, shard in enumerate(shards) if np.isin(shard["text_hash"].to_numpy(), hashes).any()]
+    chosen = Shards.of(with_any or [0]).map(shards.__getitem__)
+    return chosen.map(lambda shard: shard.filter(np.isin(shard["text_hash"].to_numpy(), hashes)))
+
+
+def training_uses(chain: Chain, lang: str) -> Shards[pa.Table]:
+    """Return the uses of terms in the texts of the training window."""
+    return in_window(chain, lang, chain.of_language(lang)["terms"].shards("term_uses").kept()).kept()
+
+
+def frozen_is_damaged(output: Output) -> InputError:
+    return InputError(
+        f"The frozen model of {output.place} is damaged. Restore {output.data} from a backup, "
+        "or retrain with --no-frozen (frozen = false)."
+    )
+
+
 def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    vocabulary, uses = learn_vocabulary(outputs["tokens"].shards("tokens").kept(), lang, chain.settings.text)
+    tokens = outputs["tokens"].shards("tokens").kept()
+    if chain.frozen_fit(lang) and (last := chain.last("terms", lang)):
+        try:
+            vocabulary = Vocabulary(*map(last.table, Vocabulary.TABLES))
+        except DamagedError:
+            raise frozen_is_damaged(last) from None
+        uses = tokens.map(vocabulary.encode)
+    else:
+        vocabulary, uses = learn_vocabulary(in_window(chain, lang, tokens).kept(), lang, chain.settings.text)
+        uses = tokens.map(vocabulary.encode) if chain.settings.window_days else uses
     write_tables(outputs["terms"], vocabulary)
     for shard in uses:
         outputs["terms"].write("term_uses", shard)
@@ -65,16 +95,26 @@ def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 
 def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    edges = build_graph(outputs["terms"].shards("term_uses"), outputs["terms"].table("terms"), chain.settings.community)
+    if chain.frozen_fit(lang):
+        return {}
+    edges = build_graph(training_uses(chain, lang), outputs["terms"].table("terms"), chain.settings.community)
     outputs["graph"].write("graph", edges)
     return {"edges": len(edges)}
 
 
-def _topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    uses = outputs["terms"].shards("term_uses").kept()
-    sample = draw_sample(uses, outputs["terms"].table("terms"), lang)
-    method = Community(sample, outputs["graph"].table("graph"), chain.settings)
+def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    fit, uses = outputs["fit"], training_uses(chain, lang)
+    if chain.frozen_fit(lang):
+        raise frozen_is_damaged(fit)
+    sample, previous = draw_sample(uses, outputs["terms"].table("terms"), lang), previous_model(fit)
+    start = previous.get(lang) if fit.plan["warm"] else None
+    method = Community(sample, outputs["graph"].table("graph"), chain.settings, start)
     topics = method.with_hierarchy(method.main_topics(uses))
+    return write_fit(chain, fit, {lang: topics}, {lang: sample}, previous)
+
+
+def _topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    topics = edited_model(chain, outputs["fit"])[lang]
     write_tables(outputs["topics"], topics)
     outputs["topics"].write("topic_relations", relations(topics))
     return {"topics": len(topics.main_ids), "sub-topics": int((topics.topics["level"].to_numpy() > 1).sum())}
@@ -99,6 +139,8 @@ def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     with_terms = pa.concat_arrays(list(uses.map(lambda shard: pc.unique(shard["text_hash"]))))
     unassigned = documents.filter(~pc.field("doc_id").isin(assigned["doc_id"].combine_chunks()))
     status = pc.if_else(pc.is_in(unassigned["text_hash"], with_terms), "no similar topic", "no usable word")
+    hidden = pa.array(np.concatenate(list(uses.map(topics.hidden_texts))))
+    status = pc.if_else(pc.is_in(unassigned["text_hash"], hidden), "hidden topic", status)
     output.write("unassigned", pa.table({"doc_id": unassigned["doc_id"], "status": status}))
     return {"assigned": len(documents) - len(unassigned)}
 
@@ -116,13 +158,18 @@ def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     return {"figures": len(scores)}
 
 
-MAKERS = dict(zip(LANGUAGE_STAGES, (_tokens, _terms, _graph, _topics, _document_topics, _topic_metrics), strict=True))
+MAKERS = dict(
+    zip(LANGUAGE_STAGES, (_tokens, _terms, _graph, _fit, _topics, _document_topics, _topic_metrics), strict=True)
+)
 
 
 def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
     """Bring one stage of one language up to date. Return None if the corpus has no documents in it."""
     if lang not in chain.languages:
         return None
+    chain.check_frozen()
+    if stage == "topics":
+        store_language_stage(chain, lang, "fit")
     outputs = chain.of_language(lang)
 
     def make() -> Summary:

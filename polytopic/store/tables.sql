@@ -1,6 +1,6 @@
 CREATE TABLE revision (revision INTEGER, format_version INTEGER);
 
-CREATE TABLE corpora (corpus TEXT, main_model TEXT);
+CREATE TABLE corpora (corpus TEXT, main_model TEXT, revision INTEGER, trend_period TEXT);
 
 CREATE TABLE documents (
     corpus TEXT, lang TEXT, doc_id TEXT, date TIMESTAMP, label TEXT, status TEXT,
@@ -33,3 +33,18 @@ CREATE TABLE topic_relations (
 CREATE TEMPORARY TABLE unassigned (corpus TEXT, lang TEXT, model TEXT, doc_id TEXT, status TEXT);
 
 CREATE TABLE topic_metrics (corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, metric TEXT, value DOUBLE);
+
+CREATE TABLE topic_trends (
+    corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, period DATE, n_documents BIGINT, share DOUBLE
+);
+
+CREATE TABLE topic_lineage (
+    corpus TEXT, lang TEXT, model TEXT, revision INTEGER,
+    topic_id INTEGER, previous_topic_id INTEGER, event TEXT, overlap DOUBLE
+);
+
+CREATE TABLE topic_history AS SELECT *, 0 AS revision FROM topics;
+
+CREATE TABLE topic_term_history AS SELECT *, 0 AS revision FROM topic_terms;
+
+CREATE TABLE document_history AS SELECT * EXCLUDE (rank), 0 AS revision FROM document_topics;

@@ -1,20 +1,27 @@
 """Build `warehouse.duckdb` from a manifest."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from polytopic.store.files import FORMAT_VERSION, read_parquet, replacing
+from polytopic.store.files import FORMAT_VERSION, File, read_stored
+from polytopic.store.manifests import Manifest
 from polytopic.store.project import Project
+
+_LARGEST_TOPICS = """
+SELECT corpus, lang, model, topic_id, name, n_documents FROM topics WHERE level = 1
+ORDER BY n_documents DESC, corpus, lang, model, topic_id LIMIT 50
+"""
 
 
 def _sql(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
-def _insert(database: duckdb.DuckDBPyConnection, table: str, part: pa.Table, keys: dict[str, str | None]) -> None:
+def insert(database: duckdb.DuckDBPyConnection, table: str, part: pa.Table, keys: dict[str, str | None]) -> None:
     """Add the part's rows. The keys fill in the columns that its path stands for."""
     for name in keys.keys() - part.column_names:
         part = part.append_column(name, pa.repeat(pa.scalar(keys[name], pa.string()), len(part)))
@@ -24,22 +31,45 @@ def _insert(database: duckdb.DuckDBPyConnection, table: str, part: pa.Table, key
     database.execute(f"INSERT INTO {table} BY NAME FROM part")
 
 
-def build_warehouse(project: Project, manifest: dict[str, Any]) -> None:
-    """Build the file beside the old one and rename it into place: DuckDB has one writer, and readers stay open."""
-    with replacing(project.warehouse) as draft:
+def load(database: duckdb.DuckDBPyConnection, project: Project, corpus: str, files: Iterable[File]) -> None:
+    """Add the rows of the files whose table the warehouse has."""
+    tables = {name for (name,) in database.execute("SHOW TABLES").fetchall()}
+    for file in files:
+        if file["table"] in tables:
+            keys = {"corpus": corpus, "lang": file["lang"], "model": file["model"]}
+            insert(database, file["table"], read_stored(project.data, file), keys)
+
+
+@contextmanager
+def filled_warehouse(project: Project, manifest: Manifest, path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Yield a new database with the current results. DuckDB has one writer, so it is built beside the old one."""
+    try:
         # The oldest storage format, so that whichever DuckDB the reader has opens the file.
-        with duckdb.connect(draft, config={"storage_compatibility_version": "v1.0.0"}) as database:
+        with duckdb.connect(path, config={"storage_compatibility_version": "v1.0.0"}) as database:
             database.begin()
             database.execute(_sql("tables.sql") + _sql("crosslingual.sql"))
             database.execute("INSERT INTO revision VALUES (?, ?)", [manifest["revision"], FORMAT_VERSION])
-            tables = {name for (name,) in database.execute("SHOW TABLES").fetchall()}
             for corpus, entry in manifest["corpora"].items():
-                database.execute("INSERT INTO corpora VALUES (?, ?)", [corpus, entry["model"]])
-                for file in (file for output in entry["outputs"] for file in output["files"]):
-                    if file["table"] in tables:
-                        keys = {"corpus": corpus, "lang": file["lang"], "model": file["model"]}
-                        _insert(database, file["table"], read_parquet(project.data / file["path"]), keys)
+                row = [corpus, entry["model"], entry["revision"], entry["trend_period"]]
+                database.execute("INSERT INTO corpora VALUES (?, ?, ?, ?)", row)
+                load(database, project, corpus, (file for output in entry["outputs"] for file in output["files"]))
             database.execute(_sql("derived.sql"))
+            database.execute(_sql("trends.sql"))
+            yield database
             database.commit()
-        # A log that a writer of the old file left behind must not be replayed on the new one.
-        project.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+            # Closing would do this too, but would not tell of a full disk.
+            database.execute("CHECKPOINT")
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        raise OSError(f"Could not write the warehouse: {error}") from None
+
+
+def overview(project: Project) -> tuple[dict[str, int], list[tuple[str, str]], pa.Table]:
+    """Return each table's number of rows, the columns of `current_topics`, and the largest main topics."""
+    # Someone who has the unchanged warehouse open for writing keeps all other readers out.
+    with suppress(duckdb.IOException), duckdb.connect(project.warehouse, read_only=True) as database:
+        tables = [name for (name,) in database.execute("SHOW TABLES").fetchall()]
+        counts = " UNION ALL ".join(f"SELECT '{name}', count(*) FROM {name}" for name in tables)
+        rows = dict(database.execute(f"{counts} ORDER BY 1").fetchall())
+        columns = [(name, kind) for name, kind, *_ in database.execute("DESCRIBE current_topics").fetchall()]
+        return rows, columns, database.sql(_LARGEST_TOPICS).to_arrow_table()
+    return {}, [], pa.table({})

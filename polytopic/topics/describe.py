@@ -63,6 +63,7 @@ def describe(
         "level": np.full(n_topics, level, dtype=np.int32),
         "name": [found.names.get(row) or ", ".join(words.get(row, [])) for row in range(n_topics)],
         "min_similarity": np.full(n_topics, float(min_similarity)),
+        "n_texts": np.bincount(topic[topic >= 0], minlength=n_topics),
     }
     column, term = (axis.astype(np.int32) for axis in np.nonzero(loadings.T))
 
@@ -74,5 +75,5 @@ def describe(
         numbered(topic_terms),
         numbered(_typical_texts(sample, topic, (sample.vectors @ loadings).max(axis=1) / SCALE)),
         numbered(pa.table({"topic_id": column, "term_id": term, "loading": loadings[term, column]})),
-        pa.table({"weight": sample.term_weights}),
+        sample.weights_by_key,
     )

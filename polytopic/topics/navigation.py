@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from polytopic.arrays import places_in_runs, run_starts
 from polytopic.errors import InputError
 from polytopic.topics.hierarchy import relations
 from polytopic.topics.ranking import STORED_TERMS, top_values
@@ -83,9 +84,8 @@ class Tree:
 
     def topic(self, topic_id: int) -> Topic:
         if topic_id not in self.by_id:
-            raise InputError(
-                f"There is no topic {topic_id!r}. The ids run from {min(self.by_id)} to {max(self.by_id)}."
-            )
+            main = ", ".join(map(str, self.topics.main_ids))
+            raise InputError(f"There is no topic {topic_id!r}. The main topics are {main}.")
         return self.by_id[topic_id]
 
     @cached_property
@@ -142,6 +142,9 @@ class Tree:
 
 
 def with_documents(typical_texts: pa.Table, documents: pa.Table, column: str) -> pa.Table:
-    """Put in place of each text the first of the documents that have it."""
+    """Put in place of each text the first of the documents that have it. Texts that have left are left out."""
     first = pc.index_in(typical_texts["text_hash"], documents["text_hash"].combine_chunks())
-    return typical_texts.drop_columns("text_hash").append_column(column, documents[column].take(first))
+    typical = typical_texts.drop_columns("text_hash").append_column(column, documents[column].take(first))
+    typical = typical.filter(first.is_valid())
+    rank = places_in_runs(run_starts(typical["topic_id"].to_numpy())) + 1
+    return typical.set_column(1, "rank", pa.array(rank, pa.int32()))

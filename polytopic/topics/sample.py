@@ -31,6 +31,10 @@ class Sample:
     def only(self, rows: np.ndarray) -> "Sample":
         return replace(self, hashes=self.hashes[rows], counts=self.counts[rows])
 
+    @property
+    def weights_by_key(self) -> pa.Table:
+        return pa.table({"key": self.terms["key"], "weight": self.term_weights})
+
     @cached_property
     def vectors(self) -> sparse.csr_array:
         return text_vectors(self.counts, self.term_weights)

@@ -1,0 +1,74 @@
+"""What may be wrong with a corpus's new results, beside its last."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.settings.nightly import Check
+from polytopic.store.chain import Chain
+from polytopic.store.files import is_intact, read_parquet
+from polytopic.store.outputs import Output, Summary
+from polytopic.store.stages import languages_without_topics
+
+CHECKS: dict[Check, str] = {
+    "empty_language": "Every language that has documents has topics.",
+    "skipped_documents": "The share of documents that cannot be used has not jumped.",
+    "coherence": "The topics' mean NPMI has not fallen far.",
+    "churn": "Most earlier documents have kept their main topic.",
+    "drift": "The new documents of a frozen corpus fit its topics.",
+}
+_UNUSABLE = ("empty", "too short", "unreadable", "unsupported language")
+
+
+class Finding(NamedTuple):
+    check: Check
+    message: str
+    blocks: bool
+
+
+def _skipped_share(summary: Summary) -> float:
+    return sum(summary["statuses"].get(status, 0) for status in _UNUSABLE) / summary["documents"]
+
+
+def _rows(outputs: Sequence[Output], name: str, wanted: pc.Expression) -> dict[str, pa.Table]:
+    """Return a table's rows for each language and model."""
+    return {
+        f"{file['lang']}, {file['model']}": read_parquet(output.data / file["path"]).filter(wanted)
+        for output in outputs
+        for file in output.record["files"]
+        if file["table"] == name and is_intact(output.data, file)
+    }
+
+
+def _figures(outputs: Sequence[Output], metric: str) -> dict[str, float]:
+    rows = _rows(outputs, "topic_metrics", pc.field("topic_id").is_null() & (pc.field("metric") == metric))
+    return {where: table["value"][0].as_py() for where, table in rows.items() if len(table)}
+
+
+def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, str]]:
+    limits, last = chain.settings.checks, chain.last_outputs
+    for lang, reason in languages_without_topics(chain).items():
+        yield "empty_language", f"({lang}) has documents but no topics. {reason}"
+    for where, drift in _figures(outputs, "drift").items():
+        if drift > limits.drift:
+            yield "drift", f"({where}) has drift {drift:.2f}. To retrain, set frozen = false."
+    if documents := chain.last("documents", None):
+        now, then = _skipped_share(chain.documents.summary), _skipped_share(documents.summary)
+        if now - then > limits.skipped_documents:
+            yield "skipped_documents", f"has {now:.0%} empty, unreadable or unsupported documents, up from {then:.0%}."
+    before = _figures(last, "npmi")
+    for where, npmi in _figures(outputs, "npmi").items():
+        if before.get(where, npmi) - npmi > limits.coherence:
+            yield "coherence", f"({where}) has NPMI {npmi:.2f}, down from {before[where]:.2f}."
+    earlier = _rows(last, "document_topics", pc.field("rank") == 1)
+    for where, main in _rows(outputs, "document_topics", pc.field("rank") == 1).items():
+        both = main.join(earlier.get(where, main), "doc_id", join_type="inner", right_suffix="_before")
+        if (churn := pc.mean(pc.not_equal(both["topic_id"], both["topic_id_before"])).as_py() or 0) > limits.churn:
+            yield "churn", f"({where}) has {churn:.0%} of its earlier documents under another topic."
+
+
+def findings_of(chain: Chain, outputs: Sequence[Output]) -> list[Finding]:
+    blocking = () if chain.project.forced else chain.settings.checks.blocking
+    return [Finding(check, f"{chain.corpus} {fault}", check in blocking) for check, fault in _faults(chain, outputs)]

@@ -1,0 +1,77 @@
+"""A fitted model as the next fit finds it: before the user's edits, with its lineage and the texts it knew."""
+
+import logging
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from polytopic.errors import InputError
+from polytopic.store.chain import Chain
+from polytopic.store.outputs import Output, Summary
+from polytopic.topics.edits import edited, idle_edits
+from polytopic.topics.lineage import Previous, with_lasting_ids
+from polytopic.topics.result import Topics
+from polytopic.topics.sample import Sample
+
+progress = logging.getLogger("polytopic.progress")
+
+
+def ids_of(fit_summary: Summary) -> dict[str, list[int]]:
+    """Return the ids of a fit's topics, by language."""
+    return fit_summary.get("ids", {}).get("of", {})
+
+
+def fitted_model(fit: Output) -> dict[str, Topics]:
+    return {
+        lang: Topics(*(fit.table(f"fit_{name}", lang=lang) for name in Topics.TABLES)) for lang in ids_of(fit.summary)
+    }
+
+
+def known_texts(fit: Output, lang: str) -> np.ndarray:
+    return fit.table("fit_texts", lang=lang)["text_hash"].to_numpy()
+
+
+def previous_model(fit: Output) -> dict[str, Previous]:
+    """Return the model that this fit follows, by language."""
+    if not (basis := fit.basis):
+        return {}
+    return {lang: Previous(topics, known_texts(basis, lang)) for lang, topics in fitted_model(basis).items()}
+
+
+def write_fit(
+    chain: Chain,
+    fit: Output,
+    model: Mapping[str, Topics],
+    samples: Mapping[str, Sample],
+    previous: Mapping[str, Previous],
+) -> Summary:
+    """Give the model its lasting ids, and store it."""
+    if fit.plan["next_id"] and not previous:
+        progress.warning("%s has no earlier topics to follow, so all get new ids.", fit.place)
+    model, lineage = with_lasting_ids(model, samples, previous, fit.plan["next_id"])
+    for lang, topics in model.items():
+        for name in Topics.TABLES:
+            fit.write(f"fit_{name}", getattr(topics, name), lang)
+        fit.write("fit_texts", pa.concat_tables(chain.documents.shards("texts", lang, ["text_hash"])), lang)
+    fit.write("fit_lineage", lineage)
+    ids = {lang: topics.ids.tolist() for lang, topics in model.items()}
+    events = lineage["event"].to_pylist()
+    next_id = max(fit.plan["next_id"], *(max(of_lang) + 1 for of_lang in ids.values()))
+    return {event: events.count(event) for event in dict.fromkeys(events)} | {"ids": {"of": ids, "next": next_id}}
+
+
+def edited_model(chain: Chain, fit: Output) -> dict[str, Topics]:
+    """Return the fit's topics as the user wants them shown."""
+    model, edits = fitted_model(fit), chain.settings.edits.get(fit.scope, {})
+    if idle := idle_edits(model, edits):
+        progress.warning(
+            "%s: the edits of topic %s have no effect. There is no such topic now, or it is not beside the one that "
+            "it should merge into. See topic_lineage.",
+            fit.place,
+            ", ".join(map(str, idle)),
+        )
+    model = {lang: edited(topics, edits) for lang, topics in model.items()}
+    if not all(len(topics.main_ids) for topics in model.values()):
+        raise InputError(f"The edits hide every topic of {fit.place}. Show at least one.")
+    return model

@@ -1,0 +1,88 @@
+"""What stays of a corpus's past revisions: topics, their terms, each document's topic, and the lineage. No text."""
+
+import logging
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.store.files import File, is_intact
+from polytopic.store.fits import ids_of
+from polytopic.store.manifests import Entry
+from polytopic.store.outputs import Output
+from polytopic.store.project import Project
+from polytopic.topics.lineage import LINEAGE
+
+progress = logging.getLogger("polytopic.progress")
+_SNAPSHOTS = {
+    "topic_history": "SELECT * FROM topics WHERE corpus = $corpus",
+    "topic_term_history": "SELECT * FROM topic_terms WHERE corpus = $corpus",
+    "document_history": "SELECT * EXCLUDE (rank) FROM document_topics WHERE corpus = $corpus AND rank = 1",
+}
+
+
+def _fits(project: Project, entry: Entry | None) -> dict[tuple[str, str], Output]:
+    """Return the fit behind each language's own topics and its joint ones."""
+    fits = [Output.of(project.data, record) for record in (entry or {}).get("outputs", ()) if record["stage"] == "fit"]
+    return {(fit.scope, lang): fit for fit in fits for lang in ids_of(fit.summary)}
+
+
+def _events(fit: Output | None, before: Output | None, lang: str) -> list[dict]:
+    ids, old_ids = (set(ids_of(one.summary)[lang] if one else ()) for one in (fit, before))
+    if fit and before and fit.fingerprint == before.fingerprint:
+        return [dict(zip(LINEAGE.names, (one, one, "continued", 1.0), strict=True)) for one in sorted(ids)]
+    rows = fit.table("fit_lineage").to_pylist() if fit else []
+    rows = [row for row in rows if row["topic_id"] in ids or row["previous_topic_id"] in old_ids]
+    unaccounted = old_ids - {row["previous_topic_id"] for row in rows if row["event"] != "split"}
+    return rows + [dict(zip(LINEAGE.names, (None, one, "ended", 0.0), strict=True)) for one in sorted(unaccounted)]
+
+
+def lineage_of(project: Project, entry: Entry, last: Entry | None) -> pa.Table:
+    """Return what became of the topics between two revisions of a corpus."""
+    fits, before = _fits(project, entry), _fits(project, last)
+    rows = []
+    for (scope, lang), fit in sorted((before | fits).items()):
+        keys = {"lang": lang, "model": fit.model, "revision": entry["revision"]}
+        rows += [keys | row for row in _events(fits.get((scope, lang)), before.get((scope, lang)), lang)]
+    keys_schema = pa.schema({"lang": pa.string(), "model": pa.string(), "revision": pa.int32()})
+    return pa.Table.from_pylist(rows, pa.unify_schemas([keys_schema, LINEAGE]))
+
+
+def _write(project: Project, corpus: str, revision: int, name: str, table: pa.Table) -> File:
+    output = Output(project.data, "history", corpus, None, f"revision-{revision}")
+    output.write(name, table.drop_columns("corpus"))
+    return output.written[0] | {"revision": revision}
+
+
+def snapshot(project: Project, database: duckdb.DuckDBPyConnection, corpus: str, revision: int) -> list[File]:
+    """Store a corpus's new revision from the warehouse that is being built. The lineage file holds all revisions."""
+    queries = {name: f"SELECT *, {revision} AS revision FROM ({query})" for name, query in _SNAPSHOTS.items()}
+    files = []
+    for name, query in (queries | {"topic_lineage": "SELECT * FROM topic_lineage WHERE corpus = $corpus"}).items():
+        table = database.sql(f"{query} ORDER BY ALL", params={"corpus": corpus}).to_arrow_table()
+        files.append(_write(project, corpus, revision, name, table))
+    return files
+
+
+def retained(files: list[File], n_revisions: int) -> list[File]:
+    revisions = sorted({file["revision"] for file in files})[-n_revisions:]
+    return [file for file in files if file["revision"] in revisions[-1 if file["table"] == "topic_lineage" else 0 :]]
+
+
+def repaired(project: Project, corpus: str, files: list[File]) -> list[File]:
+    """Return the files, with any damaged one written again from the warehouse."""
+    whole = []
+    for file in files:
+        if is_intact(project.data, file):
+            whole.append(file)
+            continue
+        try:
+            with duckdb.connect(project.warehouse, read_only=True) as database:
+                table = database.sql(f"FROM {file['table']} WHERE corpus = ?", params=[corpus]).to_arrow_table()
+        except duckdb.Error:
+            progress.warning("%s is damaged and the warehouse has no copy, so that history is lost.", file["path"])
+            continue
+        if file["table"] != "topic_lineage":
+            table = table.filter(pc.field("revision") == file["revision"])
+        whole.append(_write(project, corpus, file["revision"], file["table"], table))
+    return whole

@@ -1,0 +1,24 @@
+"""The manifest, which says which outputs are the project's results."""
+
+from pathlib import Path
+from typing import Any
+
+from polytopic.store.files import read_json
+from polytopic.store.project import Project
+
+Manifest = dict[str, Any]
+Entry = dict[str, Any]
+"""A corpus in the manifest: its `revision`, main `model`, `settings`, `engines`, `trend_period` and `findings`, the
+records of its `outputs`, the files of its `history`, and its `next_ids` by language or "joint"."""
+
+_MANIFESTS = "_manifests"
+
+
+def manifest_path(project: Project, revision: int) -> Path:
+    return project.data / _MANIFESTS / f"{revision:08}.json"
+
+
+def current_manifest(project: Project) -> Manifest:
+    """Return the `revision`, and an entry for each of the `corpora`."""
+    paths = sorted((project.data / _MANIFESTS).glob("[0-9]*.json"))
+    return read_json(paths[-1]) if paths else {"revision": 0, "corpora": {}}

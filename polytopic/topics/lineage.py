@@ -1,0 +1,135 @@
+"""Ids that last from one fit to the next, and the record of what became of each topic.
+
+A model is a `Topics` for each of its languages, with ids in common.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from polytopic.arrays import integers
+from polytopic.topics.result import Topics
+from polytopic.topics.sample import Sample
+
+LINEAGE = pa.schema(
+    {"topic_id": pa.int32(), "previous_topic_id": pa.int32(), "event": pa.string(), "overlap": pa.float64()}
+)
+# The Dice overlap of texts at which a topic continues: the largest of seven equal parts just has it.
+LEAST_OVERLAP = 0.25
+# The cosine of loadings that two topics need before texts that only one has seen count as theirs in common.
+LEAST_LIKENESS = 0.3
+_FEWEST_TO_MERGE = 3
+
+
+@dataclass(frozen=True)
+class Previous:
+    """One language of the model before."""
+
+    topics: Topics
+    hashes: np.ndarray
+    """The texts that it knew."""
+
+    def over(self, sample: Sample) -> "Previous":
+        """Move its loadings to the sample's terms, which are matched by their keys."""
+        position = integers(pc.index_in(self.topics.term_weights["key"], sample.terms["key"].combine_chunks()))
+        term = position[self.topics.loadings["term_id"].to_numpy()]
+        loadings = self.topics.loadings.set_column(1, "term_id", pa.array(term)).filter(term >= 0)
+        return replace(self, topics=replace(self.topics, loadings=loadings, term_weights=sample.weights_by_key))
+
+    def is_new(self, sample: Sample) -> np.ndarray:
+        return ~np.isin(sample.hashes, self.hashes)
+
+
+def best_pairs(shared: np.ndarray, overlap: np.ndarray) -> dict[int, int]:
+    """Pair columns with rows that overlap them enough, those with most texts in common first."""
+    rows, columns = np.nonzero(overlap >= LEAST_OVERLAP)
+    pairs: dict[int, int] = {}
+    taken: set[int] = set()
+    for at in np.argsort(-shared[rows, columns], kind="stable"):
+        if columns[at] not in pairs and rows[at] not in taken:
+            pairs[int(columns[at])] = int(rows[at])
+            taken.add(int(rows[at]))
+    return pairs
+
+
+def _levels(model: Mapping[str, Topics]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ids of all languages, and their levels."""
+    level: dict[int, int] = {}
+    for topics in model.values():
+        level |= zip(topics.ids.tolist(), topics.topics["level"].to_pylist(), strict=True)
+    return np.array(sorted(level), dtype=int), np.array([level[topic_id] for topic_id in sorted(level)], dtype=int)
+
+
+def _members(topics: Topics, sample: Sample, ids: np.ndarray) -> sparse.csr_array:
+    """Return texts x ids, with 1 at each text's topic of every level."""
+    path = topics.paths(sample.vectors)
+    above = np.append(integers(topics.topics["parent_id"]), -1)
+    path = np.vstack([path, above[np.where(path[0] >= 0, np.searchsorted(topics.ids, path[0]), -1)]])
+    level, text = np.nonzero(path >= 0)
+    cells = text, np.searchsorted(ids, path[level, text])
+    return sparse.csr_array((np.ones(len(text)), cells), (len(sample), len(ids)))
+
+
+def _relabelled(topics: Topics, ids: np.ndarray, lasting: np.ndarray) -> Topics:
+    def relabel(table: pa.Table) -> pa.Table:
+        for name in {"topic_id", "parent_id"} & set(table.column_names):
+            column = pa.array(lasting, pa.int32()).take(pc.index_in(table[name], pa.array(ids, pa.int32())))
+            table = table.set_column(table.column_names.index(name), name, column)
+        return table.sort_by("topic_id")
+
+    return replace(topics, **{name: relabel(getattr(topics, name)) for name in Topics.TABLES[:-1]})
+
+
+def with_lasting_ids(
+    model: Mapping[str, Topics], samples: Mapping[str, Sample], previous: Mapping[str, Previous], next_id: int
+) -> tuple[dict[str, Topics], pa.Table]:
+    """Give the topics that continue their previous ids, and the others ids from `next_id`. Return the lineage too.
+
+    Both models assign the sampled texts, and topics of one level are compared by the texts they have in common.
+    """
+    ids, level = _levels(model)
+    old_ids, old_level = _levels({lang: before.topics for lang, before in previous.items()})
+    beside = old_level[:, None] == level
+    shared, sizes, old_sizes = np.zeros(beside.shape), np.zeros(len(ids)), np.zeros(len(old_ids))
+    for lang in sorted(model.keys() & previous.keys()):
+        topics, sample = model[lang], samples[lang]
+        before = previous[lang].over(sample)
+        now, then = _members(topics, sample, ids), _members(before.topics, sample, old_ids)
+        is_new = before.is_new(sample)
+        likeness = np.zeros(beside.shape)
+        cells = np.ix_(np.searchsorted(old_ids, before.topics.ids), np.searchsorted(ids, topics.ids))
+        likeness[cells] = (before.topics.all_loadings.T @ topics.all_loadings).toarray()
+        likeness *= beside
+        # The previous model finds a place even for a text on a theme that it never knew.
+        alike = (likeness == likeness.max(axis=0)) & (likeness == likeness.max(axis=1, keepdims=True))
+        arrived = (then[is_new].T @ now[is_new]).toarray() * (alike & (likeness >= LEAST_LIKENESS))
+        shared += (then[~is_new].T @ now[~is_new]).toarray() * beside + arrived
+        sizes += now.sum(axis=0)
+        old_sizes += then[~is_new].sum(axis=0) + arrived.sum(axis=1)
+
+    overlap = 2 * shared / np.maximum(np.add.outer(old_sizes, sizes), 1)
+    pairs, lasting = best_pairs(shared, overlap), np.zeros(len(ids), dtype=int)
+    rows: list[tuple] = []
+    for new in range(len(ids)):
+        if new in pairs:
+            lasting[new] = old_ids[pairs[new]]
+            rows.append((lasting[new], lasting[new], "continued", overlap[pairs[new], new]))
+            continue
+        lasting[new], next_id = next_id, next_id + 1
+        if 2 * shared[:, new].max(initial=0) > sizes[new]:
+            source = shared[:, new].argmax()
+            rows.append((lasting[new], old_ids[source], "split", overlap[source, new]))
+        else:
+            rows.append((lasting[new], None, "born", 0))
+    for old in sorted(set(range(len(old_ids))) - set(pairs.values())):
+        heir = shared[old].argmax()
+        if shared[old, heir] >= max(old_sizes[old] / 2, _FEWEST_TO_MERGE):
+            rows.append((lasting[heir], old_ids[old], "merged", overlap[old, heir]))
+        else:
+            rows.append((None, old_ids[old], "ended", 0))
+    lineage = pa.table(list(map(list, zip(*rows, strict=True))), schema=LINEAGE)
+    return {lang: _relabelled(topics, ids, lasting) for lang, topics in model.items()}, lineage
