@@ -70,6 +70,14 @@ def _parser() -> argparse.ArgumentParser:
     ):
         saved.add_argument(f"--{name}", action=argparse.BooleanOptionalAction, help=effect)
 
+    assign = command("assign", "Give the documents of a file the stored topics. The project stays as it is.")
+    assign.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a file, folder or glob")
+    assign.add_argument("--to", type=Path, required=True, metavar="FILE.parquet", help="where to write the rows")
+    assign.add_argument("--corpus", metavar="NAME", help="needed if the project has several")
+    assign.add_argument("--model", metavar="NAME", help="(default: the corpus's main model)")
+    for role in ("text", "id", "lang"):
+        assign.add_argument(f"--{role}-column", metavar="NAME", help="(default: as for the corpus)")
+
     explore = command("explore", "Move through a project's topics in the terminal.")
     explore.add_argument("words", nargs="*", default=[], metavar="COMMAND", help="one command to run, such as: show 3")
     explore.add_argument("--corpus", metavar="NAME", help="needed if the project has several")

@@ -12,11 +12,13 @@ import duckdb
 from polytopic.corpus.sources import corpus_name, source_files
 from polytopic.errors import InputError
 from polytopic.settings.engines import from_options
+from polytopic.store.files import write_parquet
 from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
 from polytopic.store.published import Published
 from polytopic.store.revisions import published_findings
 
+from .assign import assigned
 from .demo import write_demo
 from .explore import Explorer
 from .planner import Step
@@ -87,6 +89,19 @@ def run(
             for name in corpora:
                 print("\n".join(describe(project, name)))
     print(f"\nWarehouse  {project.warehouse}\nParquet    {project.data}\nSettings   {project.settings_path}")
+
+
+def assign(
+    out: Path, inputs: Sequence[Path], to: Path, corpus: str | None = None, model: str | None = None, **columns: str
+) -> None:
+    project = _project(out)
+    if to.suffix != ".parquet":
+        raise InputError(f"{to} would be a Parquet file. Pass a name that ends in .parquet to --to.")
+    sources = [*inputs, *(path for name in project.corpora for path in project.sources_of(name))]
+    if to.resolve() in {path.resolve() for path in sources}:
+        raise InputError(f"{to} holds documents, and would be overwritten. Pass another path to --to.")
+    write_parquet(to, rows := assigned(project, inputs, corpus, model, **columns))
+    print(f"{len(rows) - rows['topic_id'].null_count:,} of {len(rows):,} documents have a topic: {to}")
 
 
 def demo(out: Path) -> None:

@@ -19,8 +19,9 @@ from polytopic.text.analysis import token_shards
 from polytopic.text.engines.models import check_unchanged, identify
 from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
+from polytopic.topics.lineage import Previous
 from polytopic.topics.result import Topics
-from polytopic.topics.sample import draw_sample
+from polytopic.topics.sample import Sample, draw_sample
 
 progress = logging.getLogger("polytopic.progress")
 
@@ -48,16 +49,19 @@ class _Language:
     uses: list[pa.Table]
     method: Community
     main: Topics
+    sample: Sample
 
 
-def _fit_language(texts: pa.Array, hashes: np.ndarray, lang: str, settings: FitSettings) -> _Language:
+def _fit_language(
+    texts: pa.Array, hashes: np.ndarray, lang: str, settings: FitSettings, start: Previous | None
+) -> _Language:
     engine = engine_for(settings.engine, lang)
     tokens = Shards.of(list(token_shards(texts, hashes, lang, settings.text, engine)))
     vocabulary, encoded = learn_vocabulary(tokens, lang, settings.text)
     uses = Shards.of(kept := list(encoded))
     edges = build_graph(uses, vocabulary.terms, settings.community)
-    method = Community(draw_sample(uses, vocabulary.terms, lang), edges, settings)
-    return _Language(Reader(lang, vocabulary, identify(engine)), kept, method, method.main_topics(uses))
+    method = Community(sample := draw_sample(uses, vocabulary.terms, lang), edges, settings, start)
+    return _Language(Reader(lang, vocabulary, identify(engine)), kept, method, method.main_topics(uses), sample)
 
 
 def at_rows(texts: pa.Array, rows: np.ndarray) -> pa.Array:
@@ -74,12 +78,15 @@ class Fit:
         rows: Mapping[str, np.ndarray],
         ids: pa.Array | None,
         settings: FitSettings,
+        starts: Mapping[str, Previous],
     ) -> None:
         self._languages: dict[str, _Language] = {}
         failed: dict[str, NoTopicsError] = {}
         for lang, own in rows.items():
             try:
-                self._languages[lang] = _fit_language(at_rows(texts, own), hashes[own], lang, settings)
+                self._languages[lang] = _fit_language(
+                    at_rows(texts, own), hashes[own], lang, settings, starts.get(lang)
+                )
             except NoTopicsError as reason:
                 failed[lang] = reason
         if not self._languages:
@@ -87,6 +94,7 @@ class Fit:
         for lang, why in failed.items():
             progress.warning("The %s texts have no topics. %s", lang, why)
         self.readers = {lang: language.reader for lang, language in self._languages.items()}
+        self.samples = {lang: language.sample for lang, language in self._languages.items()}
         self.uses = {lang: language.uses for lang, language in self._languages.items()}
         self.main = {lang: language.main for lang, language in self._languages.items()}
         if len(self.main) > 1:

@@ -20,6 +20,7 @@ from polytopic.settings.engines import EngineSetting, anchored
 from polytopic.shards import Shards
 from polytopic.store.saved_model import load_tables, save_tables
 from polytopic.text.vocabulary import Vocabulary
+from polytopic.topics.lineage import Previous, with_lasting_ids
 from polytopic.topics.merged import side_by_side
 from polytopic.topics.navigation import Topic, Tree
 from polytopic.topics.ranking import top_values
@@ -52,12 +53,15 @@ class TopicModel:
     Attributes
     ----------
     labels_ : each fitted text's main topic id, or -1 where it has none.
+    topic_ids_ : the main topics' ids, in the order of the columns of `transform`.
     languages_ : the languages that have topics, the one with most texts first.
     """
 
     labels_: np.ndarray
     _readers: dict[str, Reader]
     _main: dict[str, Topics]
+    # The models before this one used the ids below it.
+    _next_id: int
     # Of the fitted texts: document, text_hash, lang and topic_id.
     _documents: pa.Table
     # Until the hierarchy is asked for, the fit that will make it.
@@ -94,10 +98,20 @@ class TopicModel:
         }
         self.settings = FitSettings.checked({name: value for name, value in given.items() if value is not None})
 
-    def fit(self, texts: Texts, *, langs: Column = None, ids: Column = None) -> Self:
-        """Find the topics. `langs` states each text's language, and one of the `ids` marks a text's translations."""
+    def fit(
+        self, texts: Texts, *, langs: Column = None, ids: Column = None, previous: "TopicModel | None" = None
+    ) -> Self:
+        """Find the topics. `langs` states each text's language, and one of the `ids` marks a text's translations.
+
+        Topics that continue those of a `previous` model keep their ids, and new ones get ids that it never used.
+        """
+        before = previous._as_previous() if previous else {}
+        is_warm = previous and previous.settings == self.settings and len(before) == 1
         routed, doc_ids = route_fitted(texts, self.lang, langs, ids)
-        fit = Fit(routed.texts, routed.hashes, routed.rows, doc_ids, self.settings)
+        fit = Fit(routed.texts, routed.hashes, routed.rows, doc_ids, self.settings, before if is_warm else {})
+        lasting, next_id = None, previous._unused_id if previous else 0
+        if previous:
+            lasting = fit.main = with_lasting_ids(fit.with_hierarchy(), fit.samples, before, next_id)[0]
         labels = np.full(len(routed.hashes), -1, np.int32)
         for lang, uses in fit.uses.items():
             assigned = pa.concat_tables(Shards.of(uses).map(fit.main[lang].assign))
@@ -106,8 +120,25 @@ class TopicModel:
         self._readers, self._main = ({lang: parts[lang] for lang in order} for parts in (fit.readers, fit.main))  # type: ignore[assignment]
         documents = {"document": np.arange(len(labels)), "text_hash": routed.hashes, "topic_id": labels.copy()}
         self._documents = pa.table(documents | {"lang": pa.array(routed.langs, pa.string())})
-        self._hierarchy, self.labels_ = fit, labels
+        self._hierarchy, self.labels_, self._next_id = fit, labels, next_id
+        if lasting:
+            self._hierarchy = self._with_documents(lasting, fit)
         return self
+
+    @property
+    def topic_ids_(self) -> np.ndarray:
+        self._check_fitted()
+        return np.unique(np.concatenate([topics.main_ids for topics in self._main.values()]))
+
+    @property
+    def _unused_id(self) -> int:
+        return max(self._next_id, int(self._tree.topics.ids.max()) + 1)
+
+    def _as_previous(self) -> dict[str, Previous]:
+        return {
+            lang: Previous(topics, self._documents.filter(pc.field("lang") == lang)["text_hash"].to_numpy())
+            for lang, topics in self._trees[0].items()
+        }
 
     @property
     def languages_(self) -> list[str]:
@@ -179,7 +210,11 @@ class TopicModel:
             tables |= {f"{lang}-{name}": getattr(part, name) for part in parts for name in part.TABLES}
         fitted_with = {lang: reader.fitted_with for lang, reader in self._readers.items()}
         settings = self.settings.model_dump(mode="json")
-        save_tables(Path(path), {"lang": self.lang, "settings": settings, "fitted_with": fitted_with}, tables)
+        save_tables(
+            Path(path),
+            {"lang": self.lang, "settings": settings, "fitted_with": fitted_with, "next_id": self._next_id},
+            tables,
+        )
 
     @classmethod
     def from_tables(cls, description: Mapping[str, Any], tables: Mapping[str, pa.Table]) -> Self:
@@ -192,6 +227,7 @@ class TopicModel:
             model._main[lang] = Topics(*(tables[f"{lang}-{name}"] for name in Topics.TABLES))
         tree = Tree(side_by_side(list(model._main.values())), *(tables[name] for name in Tree.TABLES))
         model._documents, model._hierarchy = tree.documents, (model._main, tree)
+        model._next_id = description["next_id"]
         model.labels_ = tree.documents["topic_id"].to_numpy().copy()
         return model
 
@@ -204,21 +240,20 @@ class TopicModel:
             raise InputError(f"The model has no topics in {lang!r}. Choose from: {', '.join(self.languages_)}.")
         return code
 
+    def _with_documents(self, found: Mapping[str, Topics], fit: Fit) -> tuple[dict[str, Topics], Tree]:
+        topics, below = {lang: found[lang] for lang in self._readers}, []
+        for lang, tree in topics.items():
+            documents = self._documents.filter(pc.field("lang") == lang).select(["document", "text_hash"])
+            assigned = pa.concat_tables(map(tree.assign_subtopics, fit.uses[lang]))
+            below.append(documents.join(assigned, "text_hash", join_type="inner"))
+        return topics, Tree(side_by_side(list(topics.values())), self._documents, pa.concat_tables(below))
+
     @property
     def _trees(self) -> tuple[dict[str, Topics], Tree]:
         """The topics of all levels, in each language and as one."""
         self._check_fitted()
         if isinstance(fit := self._hierarchy, Fit):
-            found = fit.with_hierarchy()
-            topics, below = {lang: found[lang] for lang in self._readers}, []
-            for lang, tree in topics.items():
-                documents = self._documents.filter(pc.field("lang") == lang).select(["document", "text_hash"])
-                assigned = pa.concat_tables(map(tree.assign_subtopics, fit.uses[lang]))
-                below.append(documents.join(assigned, "text_hash", join_type="inner"))
-            self._hierarchy = (
-                topics,
-                Tree(side_by_side(list(topics.values())), self._documents, pa.concat_tables(below)),
-            )
+            self._hierarchy = self._with_documents(fit.with_hierarchy(), fit)
         assert not isinstance(self._hierarchy, Fit)
         return self._hierarchy
 

@@ -12,6 +12,7 @@ from polytopic.graph.communities import TermGraph, edges_within
 from polytopic.settings import FitSettings
 from polytopic.shards import Shards
 from polytopic.text.matrices import text_term_counts
+from polytopic.topics.continuing import continued
 from polytopic.topics.describe import Found, describe, largest_first
 from polytopic.topics.hierarchy import add_subtopics, add_supertopics
 from polytopic.topics.lineage import Previous
@@ -36,6 +37,8 @@ class Community:
     ) -> None:
         self._sample, self._seeds = plant_seeds(sample, settings)
         self._edges, self._settings, self._options = edges, settings, settings.community
+        self._previous = previous and previous.over(self._sample)
+        self._paths_before = self._previous and self._previous.topics.paths(self._sample.vectors)
 
     def main_topics(self, uses: Shards[pa.Table]) -> Topics:
         sample, wanted = self._sample, self._settings.topics
@@ -52,6 +55,7 @@ class Community:
             )
         if self._options.refine:
             loadings = self._refined(sample, members, self._seeds.pinned, wanted or 2, exactly=bool(wanted))
+            loadings = self._following(sample, loadings, main=True)
             # The topics' final form comes from all the texts, not just the sample.
             loadings = loadings_of(np.asarray(sum(uses.map(partial(self._gather, loadings)))))
         else:
@@ -69,7 +73,29 @@ class Community:
             return None
         if not self._options.refine:
             return self._found(texts, _equal_loadings(members.toarray()), edges, [])
-        return self._found(texts, self._refined(texts, members, np.full(len(texts), -1), 1, exactly=False), edges, [])
+        loadings = self._refined(texts, members, np.full(len(texts), -1), 1, exactly=False)
+        return self._found(texts, self._following(texts, loadings, main=False), edges, [])
+
+    def _topic_before(self, texts: Sample) -> int:
+        """Return the previous topic that has much the same texts, or -2, which is no topic's parent."""
+        paths = np.asarray(self._paths_before) + 1
+        shared = np.bincount(paths[:, np.isin(self._sample.hashes, texts.hashes)].ravel(), minlength=paths.max() + 1)
+        overlap = (2 * shared / (np.bincount(paths.ravel()) + len(texts)))[1:]
+        return int(overlap.argmax()) if overlap.max(initial=0) > 0.5 else -2
+
+    def _following(self, texts: Sample, fresh: np.ndarray, main: bool) -> np.ndarray:
+        """Return the previous topics of these texts, changed as far as the `fresh` loadings give reason to."""
+        if not self._previous or (main and self._seeds.names):
+            return fresh
+        topics = self._previous.topics
+        ids = topics.main_ids if main else topics.children(self._topic_before(texts))
+        if not len(ids):
+            return fresh
+        before, now = (nearest(texts.vectors, loadings) for loadings in (topics.loadings_for(ids), fresh))
+        group = continued(
+            texts.vectors, before, self._previous.is_new(texts), now, main and bool(self._settings.topics)
+        )
+        return fresh if group is now else loadings_of(sums_by_group(texts.vectors, group, group.max() + 1))
 
     def _communities(self, edges: pa.Table, at_least: float = 0) -> sparse.csc_array:
         """Return terms x communities, raising the resolution until there are enough."""

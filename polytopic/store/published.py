@@ -12,8 +12,8 @@ from polytopic.errors import InputError, suggest
 from polytopic.languages import check_language, language_code
 from polytopic.settings.engines import anchored
 from polytopic.store.files import read_parquet
+from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
-from polytopic.store.revisions import current_manifest
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.result import Topics
 
@@ -77,6 +77,7 @@ class Published:
             "lang": self.langs[0] if len(self.langs) == 1 else None,
             "settings": settings,
             "fitted_with": engines,
+            "next_id": self._entry["next_ids"]["joint" if self.model == "joint" else self.langs[0]],
         }, tables
 
     def texts(self, doc_ids: Collection[str], lang: str) -> dict[str, str]:

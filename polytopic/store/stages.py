@@ -16,11 +16,12 @@ from polytopic.methods.community import Community
 from polytopic.shards import Shards
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
 from polytopic.store.files import DamagedError
-from polytopic.store.fits import edited_model, previous_model, write_fit
+from polytopic.store.fits import edited_model, fitted_model, known_texts, previous_model, write_fit
 from polytopic.store.outputs import Output, Summary
 from polytopic.store.tokens import write_tokens
 from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
+from polytopic.topics.drift import drift, poor_fit
 from polytopic.topics.hierarchy import relations
 from polytopic.topics.navigation import with_documents
 from polytopic.topics.result import Topics
@@ -102,6 +103,10 @@ def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     return {"edges": len(edges)}
 
 
+def _lengths(chain: Chain, lang: str) -> pa.Table:
+    return modelled(chain.documents.table("documents", ["lang", "status", "text_hash", "length"]), lang)
+
+
 def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     fit, uses = outputs["fit"], training_uses(chain, lang)
     if chain.frozen_fit(lang):
@@ -110,7 +115,8 @@ def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     start = previous.get(lang) if fit.plan["warm"] else None
     method = Community(sample, outputs["graph"].table("graph"), chain.settings, start)
     topics = method.with_hierarchy(method.main_topics(uses))
-    return write_fit(chain, fit, {lang: topics}, {lang: sample}, previous)
+    poor = poor_fit(topics, sample, _lengths(chain, lang))
+    return write_fit(chain, fit, {lang: topics}, {lang: sample}, previous) | {"poor_fit": poor}
 
 
 def _topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
@@ -154,6 +160,10 @@ def with_main_topic(chain: Chain, lang: str, outputs: Outputs) -> pa.Table:
 def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     documents = with_main_topic(chain, lang, outputs)
     scores = score_topics(stored_topics(outputs), outputs["terms"].shards("term_uses"), documents)
+    if (fit := chain.frozen_fit(lang)) and outputs["topics"].model == fit.model:
+        new = _lengths(chain, lang).filter(~pc.field("text_hash").isin(known_texts(fit, lang)))
+        figure = drift(fitted_model(fit)[lang], fit.summary["poor_fit"], outputs["terms"].shards("term_uses"), new)
+        scores = pa.concat_tables([scores, pa.Table.from_pylist([{"metric": "drift", "value": figure}], scores.schema)])
     outputs["topic_metrics"].write("topic_metrics", scores)
     return {"figures": len(scores)}
 

@@ -35,6 +35,11 @@ class Previous:
 
     def over(self, sample: Sample) -> "Previous":
         """Move its loadings to the sample's terms, which are matched by their keys."""
+        if "part" in self.topics.loadings.column_names:
+            # Of edited topics, a merged one goes on as one, and a hidden one not at all.
+            cells = self.topics.all_loadings.tocoo()
+            rows = {"topic_id": self.topics.ids[cells.col], "term_id": cells.row, "loading": cells.data}
+            return replace(self, topics=replace(self.topics, loadings=pa.table(rows))).over(sample)
         position = integers(pc.index_in(self.topics.term_weights["key"], sample.terms["key"].combine_chunks()))
         term = position[self.topics.loadings["term_id"].to_numpy()]
         loadings = self.topics.loadings.set_column(1, "term_id", pa.array(term)).filter(term >= 0)

@@ -51,3 +51,12 @@ def lifts(sums: np.ndarray) -> np.ndarray:
     similarity = column_products(sums / SCALE)
     to_all = similarity.sum(axis=1) + TINY
     return similarity * to_all.sum() / np.outer(to_all, to_all)
+
+
+def left_out_similarities(vectors: sparse.csr_array, group: np.ndarray) -> np.ndarray:
+    """Return each text's similarity to the other texts of its group, as if it were a new text."""
+    sums = sums_by_group(vectors, group + 1, group.max() + 2)
+    text = np.repeat(np.arange(len(group)), np.diff(vectors.indptr))
+    others = sums[vectors.indices, group[text] + 1] - vectors.data
+    products = np.bincount(text, vectors.data * np.sqrt(others), minlength=len(group))
+    return products / np.sqrt(np.maximum(sums.sum(axis=0)[group + 1] - vectors.sum(axis=1), 1))

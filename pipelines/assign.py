@@ -1,0 +1,49 @@
+"""`polytopic assign`: the stored topics for the documents of a file. The project stays as it is."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.corpus.documents import read_documents
+from polytopic.corpus.sources import source_files
+from polytopic.corpus.spool import Spool
+from polytopic.model import TopicModel
+from polytopic.store.manifests import current_manifest
+from polytopic.store.project import Project
+from polytopic.store.published import Published
+
+_BATCH_ROWS = 50_000
+
+
+def _models(project: Project, corpus: str, name: str) -> dict[str, TopicModel]:
+    files = (file for output in current_manifest(project)["corpora"][corpus]["outputs"] for file in output["files"])
+    langs = [file["lang"] for file in files if (file["table"], file["model"]) == ("topics", name)]
+    return {lang: TopicModel.from_tables(*Published(project, corpus, lang, name).as_saved_model()) for lang in langs}
+
+
+def assigned(
+    project: Project, inputs: Sequence[Path], corpus: str | None, model: str | None, **columns: str
+) -> pa.Table:
+    """Return doc_id, lang, topic_id and weight for each row. The last two are null where it has no topic."""
+    published = Published(project, corpus, None, model)
+    with project.lock:
+        models = _models(project, published.corpus, published.model)
+    only = {"lang": next(iter(models))} if len(models) == 1 else {}
+    unneeded = {"date_column": "", "label_column": "", "carry": ()}
+    settings = project.settings_of(published.corpus).model_copy(update=only | unneeded | columns)
+    with TemporaryFile() as file:
+        spool = Spool(file)
+        documents = read_documents(source_files(inputs, project.folder), settings, spool).table
+        topic, weight = np.zeros(len(documents), np.int32), np.zeros(len(documents))
+        for lang, fitted in models.items():
+            rows = np.flatnonzero(pc.equal(documents["lang"], lang).fill_null(False).to_numpy())
+            for start in range(0, len(rows), _BATCH_ROWS):
+                batch = rows[start : start + _BATCH_ROWS]
+                shares = fitted.transform(list(spool.read(batch.tolist())), langs=[lang] * len(batch))
+                topic[batch], weight[batch] = fitted.topic_ids_[shares.argmax(axis=1)], shares.max(axis=1)
+    found = {"topic_id": pa.array(topic, mask=weight == 0), "weight": pa.array(weight, mask=weight == 0)}
+    return pa.table({"doc_id": documents["doc_id"], "lang": documents["lang"], **found})
