@@ -42,7 +42,7 @@ def execute(
                 _QUIET,
                 instance,
                 language_key(key, step.lang) if step.lang else key,
-                asset_selection=step.assets and list(map(dg.AssetKey, step.assets)),
+                asset_selection=list(map(dg.AssetKey, step.assets)) if step.assets else None,
                 tags=planned(project),
             )
         except dg.RetryRequested as last_try:

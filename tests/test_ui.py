@@ -23,8 +23,10 @@ def wait_for(condition, seconds=120):
 
 
 @pytest.fixture
-def graphql(tmp_path, command):
+def graphql(tmp_path, command, request):
     assert command("run", write_rows(tmp_path / "p.csv", planted()), "--out", tmp_path)[0] == 0
+    with (tmp_path / "polytopic.toml").open("a") as file:
+        file.write(getattr(request, "param", ""))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     arguments = [sys.executable, "-m", "polytopic.pipelines", "ui", "--out", tmp_path, "--port", str(port)]
@@ -40,6 +42,7 @@ def graphql(tmp_path, command):
         except OSError:
             return None
 
+    ask.url = f"http://127.0.0.1:{port}"
     yield ask
     server.send_signal(signal.SIGINT)
     try:
@@ -64,3 +67,28 @@ def test_the_ui_shows_earlier_runs_and_launches_new_ones(graphql, tmp_path):
     wait_for(lambda: statuses()[0] in ("SUCCESS", "FAILURE"))
     assert statuses() == ["SUCCESS"] * 5
     assert query(tmp_path, "SELECT count(*) FROM topics") == [(3,)]
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(
+    "graphql", ['\n[nightly]\nschedule = "* * * * *"\nwatch_seconds = 5\n'], indirect=True, ids=[""]
+)
+def test_a_click_a_schedule_and_a_sensor_each_start_a_run(graphql, browser, tmp_path):
+    def succeeded(tag):
+        runs = graphql("{runsOrError(filter: {statuses: [SUCCESS]}) {... on Runs {results {tags {key}}}}}")
+        return runs and any({"key": tag} in run["tags"] for run in runs["runsOrError"]["results"])
+
+    wait_for(lambda: (graphql("{assetNodes {assetKey {path}}}") or {}).get("assetNodes"))
+    page = browser.new_page()
+    page.set_default_timeout(90_000)
+    page.route(lambda url: not url.startswith(graphql.url), lambda route: route.abort())
+    page.goto(f"{graphql.url}/assets/documents?view=partitions&partition=p")
+    page.get_by_test_id("materialize-button").click()
+    page.get_by_test_id("launch-button").click()
+    wait_for(lambda: succeeded("dagster/from_ui"))
+    page.goto(f"{graphql.url}/runs?q[0]=tag:dagster/from_ui=true")
+    page.get_by_text("Success", exact=True).first.wait_for()
+
+    write_rows(tmp_path / "p.csv", planted()[:56])
+    wait_for(lambda: query(tmp_path, "SELECT count(*) FROM documents") == [(56,)])
+    wait_for(lambda: succeeded("dagster/sensor_name") and succeeded("dagster/schedule_name"))

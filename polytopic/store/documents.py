@@ -99,12 +99,11 @@ def store_documents(chain: Chain) -> Output:
         # Not in the system's temporary folder, which may be memory.
         with TemporaryFile(dir=chain.project.folder, prefix=".") as file:
             spool = Spool(file)
-            documents, notes = read_documents(
-                files, chain.settings, spool, kept and partial(_earlier_rows, kept, spool)
-            )
+            earlier = partial(_earlier_rows, kept, spool) if kept else None
+            documents, notes = read_documents(files, chain.settings, spool, earlier)
             _refuse_large_loss(chain, documents)
             output.write("documents", documents)
-            languages = {}
+            languages: dict[str, dict[str, str]] = {}
             for status in _WITH_TEXT:
                 chosen = pc.equal(documents["status"], status)
                 for lang in sorted(pc.unique(documents["lang"].filter(chosen)).to_pylist()):

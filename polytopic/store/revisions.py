@@ -93,7 +93,8 @@ def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
 def publish(project: Project) -> Publication:
     """Commit each corpus that is complete and passes its blocking checks, and keep the last results of the others."""
     with project.alone():
-        previous, corpora, held = current_manifest(project), {}, []
+        previous, corpora = current_manifest(project), {}
+        held: list[Finding] = []
         for name in project.corpora:
             chain = Chain(project, name)
             entry = _candidate(chain)

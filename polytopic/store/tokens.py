@@ -65,7 +65,7 @@ def write_tokens(chain: Chain, lang: str, output: Output) -> Summary:
         if is_added[shard].mean() > room:
             batches.append([])
             room = 1
-        batches[-1].append(shard)
+        batches[-1].append(int(shard))
         room -= is_added[shard].mean()
     texts = chain.documents.shards("texts", lang)
     analyse = partial(token_table, lang=lang, settings=chain.settings.text, engine=chain.engine(lang))

@@ -1,0 +1,220 @@
+import errno
+import shutil
+import subprocess
+import sys
+
+import dagster as dg
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import polytopic
+from polytopic import TopicModel
+from polytopic.pipelines.cli import main
+from polytopic.pipelines.deployment import build_definitions
+from support import demo, invented_themes, planted, query, results, stored_files, texts_of, write_rows
+
+MUSIC = planted({"mus": "violin cello flute trumpet oboe harp piano drum banjo"})
+GERMAN = planted(
+    {
+        "gar": "Rose Tulpe Beet Hecke Rasen Spaten Erde Samen",
+        "aut": "Motor Reifen Bremse Lenkrad Tank Kupplung Hupe Spiegel",
+    },
+    "de",
+)
+
+
+def dated(rows, date):
+    return [row | {"date": date} for row in rows]
+
+
+OLD, NEW = dated(planted(), "2025-01-10"), dated(MUSIC, "2025-12-20")
+
+
+def topic_of(out):
+    return dict(query(out, "SELECT doc_id, topic_id FROM current_topics"))
+
+
+def add_settings(out, text):
+    with (out / "polytopic.toml").open("a") as file:
+        file.write(f"\n{text}\n")
+
+
+@pytest.fixture(scope="module")
+def first_night(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    assert main(["run", str(write_rows(folder / "p.csv", OLD)), "--out", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture
+def out(first_night, tmp_path):
+    return shutil.copytree(first_night, tmp_path / "out")
+
+
+@pytest.fixture
+def night(out, command):
+    def run(rows, *options, status=0):
+        write_rows(out / "p.csv", rows)
+        found, printed = command("run", "--out", out, *options)
+        assert found == status, printed
+        return printed
+
+    return run
+
+
+def test_ids_survive_a_retrain_and_are_never_used_again(out, night):
+    before = topic_of(out)
+    assert "36 texts analysed" in night(OLD + NEW)
+    assert topic_of(out) == before | {row["id"]: 3 for row in NEW}
+    assert query(out, "SELECT period::TEXT, count(*), sum(n_documents) FROM topic_trends GROUP BY 1 ORDER BY 1") == [
+        ("2025-01-01", 3, 84),
+        ("2025-12-01", 1, 36),
+    ]
+    # The damaged fit is made again from the one before it, and the history from the warehouse.
+    whole = results(out), query(out, "FROM topic_lineage ORDER BY ALL")
+    for table in ("fit_texts", "tokens", "topic_lineage", "document_history"):
+        path = max((out / "data" / table).rglob("*.parquet"), key=lambda path: path.stat().st_mtime)
+        path.write_bytes(path.read_bytes()[::-1])
+    night(OLD + NEW)
+    assert (results(out), query(out, "FROM topic_lineage ORDER BY ALL")) == whole
+    night(OLD)
+    night(OLD + NEW, "--no-warm-start")
+    sql = "SELECT revision, topic_id, previous_topic_id, event FROM topic_lineage WHERE revision > 1 AND event != ?"
+    assert sorted(query(out, sql, "continued")) == [(2, 3, None, "born"), (3, None, 3, "ended"), (4, 4, None, "born")]
+    sql = "SELECT revision, count(*) FROM document_history GROUP BY 1 ORDER BY 1"
+    assert query(out, sql) == [(1, 84), (2, 120), (3, 84), (4, 120)]
+
+
+def test_a_new_theme_in_one_text_of_a_hundred_is_born(tmp_path):
+    texts, themes = map(np.array, invented_themes(5, 500))
+    old, arrived = list(texts[themes < 4]), list(texts[themes == 4][:20])
+    first = TopicModel("en").fit(old)
+    second = TopicModel("en").fit(old + arrived, previous=first)
+    assert np.array_equal(second.labels_[: len(old)], first.labels_)
+    (born,) = set(second.labels_[len(old) :])
+    assert born not in {topic.id for level in range(3) for topic in first.topics(level)}
+    TopicModel("en").fit(old, previous=second).save(tmp_path)
+    assert TopicModel("en").fit(old + arrived, previous=polytopic.load(tmp_path)).labels_[-1] > born
+
+
+def test_without_the_previous_model_an_incremental_run_is_a_fresh_one(out, night):
+    rows = dated(demo("en"), "2025-01-10")
+    night(rows[:200], "--force")
+    night(rows[20:], "--no-warm-start")
+    words = polytopic.load(out).top_words(50).values()
+    assert sorted(words) == sorted(TopicModel("en").fit(texts_of(rows[20:])).top_words(50).values())
+
+
+def test_a_run_with_nothing_changed_touches_nothing(out, night):
+    def states():
+        return {path: path.stat().st_mtime_ns for path in stored_files(out) if path.name != "p.csv"}
+
+    before = states()
+    assert "up to date" in night(OLD)
+    assert states() == before
+
+
+def test_edits_outlast_a_retrain(out, night):
+    bak, sai, ast = (topic_of(out)[f"{theme}01"] for theme in ("bak", "sai", "ast"))
+    add_settings(out, f'[corpora.p.edits.en]\n{bak}.name = "Both"\n{sai}.merge_into = {bak}\n{ast}.hide = true')
+    night(OLD + NEW)
+    sql = "SELECT topic_id, name = 'Both', status, count(*) FROM current_topics GROUP BY ALL ORDER BY ALL"
+    assert query(out, sql) == [(bak, True, "ok", 56), (3, False, "ok", 36), (None, None, "hidden topic", 28)]
+    assert polytopic.load(out).predict(["mast keel", "comet orbit"]).tolist() == [bak, -1]
+
+
+def test_joint_topics_keep_their_ids_and_another_language_is_left_alone(out, night):
+    night(OLD + dated(GERMAN, "2025-01-10"))
+    before = topic_of(out)
+    add_settings(out, f'[corpora.p.edits.joint]\n{before["gar01"]}.name = "Garden"')
+    assert "p de " not in night(OLD + dated(GERMAN, "2025-01-10") + NEW)
+    assert before.items() <= topic_of(out).items()
+    assert topic_of(out)["mus01"] not in before.values()
+    assert query(out, "SELECT name FROM current_topics WHERE doc_id = 'gar01'") == [("Garden",)]
+
+
+def test_a_frozen_corpus_assigns_and_tells_its_drift(out, night):
+    def drift():
+        return query(out, "SELECT value FROM topic_metrics WHERE metric = 'drift'")[0][0]
+
+    terms, alike = results(out)["topic_terms"], [row | {"id": "n" + row["id"], "text": row["text"][:-1]} for row in OLD]
+    night(OLD + alike, "--frozen")
+    assert drift() == 0 and topic_of(out)["nbak01"] == topic_of(out)["bak01"]
+    assert "drift 1.00" in night(OLD[10:] + NEW)
+    assert results(out)["topic_terms"] == terms
+    assert "--no-frozen" in night(OLD, "--topics", 2, status=2)
+
+
+def test_a_window_trains_on_recent_documents_and_assigns_the_rest(out, night):
+    night(OLD[:1] + dated(OLD[1:56], "2025-12-01") + OLD[56:] + NEW, "--window-days", 90)
+    assert query(out, "SELECT count(*) FROM topics WHERE level = 1") == [(3,)]
+    assert topic_of(out)["bak01"] == topic_of(out)["bak02"] and topic_of(out)["ast01"] is None
+
+
+def test_an_overwritten_export_stops_the_run_or_is_added(out, night):
+    printed = night(NEW, status=2)
+    assert "--keep-earlier" in printed and "--force" in printed and len(topic_of(out)) == 84
+    night(NEW, "--keep-earlier")
+    night([OLD[0] | {"text": "mast keel hull"}, OLD[1] | {"text": ""}])
+    topic = topic_of(out)
+    assert len(topic) == 120 and topic["bak01"] == topic["sai01"] and topic["bak02"] is None
+
+
+def test_a_failed_blocking_check_leaves_the_warehouse(out, night):
+    before, blanked = (out / "warehouse.duckdb").read_bytes(), [row | {"text": ""} for row in OLD[:28]] + OLD[28:]
+    assert "--force" in night(blanked, status=2)
+    assert (out / "warehouse.duckdb").read_bytes() == before
+    night(blanked, "--force")
+    assert query(out, "SELECT count(*) FROM documents WHERE status = 'empty'") == [(28,)]
+
+
+def test_assign_gives_known_texts_their_topics(out, command, tmp_path):
+    new = write_rows(tmp_path / "new.csv", [{"id": row["id"], "text": row["text"]} for row in OLD + NEW[:1]])
+    assert command("assign", new, "--out", out, "--to", tmp_path / "to.parquet")[0] == 0
+    rows = [tuple(row.values()) for row in pq.read_table(tmp_path / "to.parquet").to_pylist()]
+    assert sorted(rows[:-1]) == query(out, "SELECT doc_id, lang, topic_id, weight FROM current_topics ORDER BY 1")
+    assert rows[-1] == ("mus01", "en", None, None)
+
+
+def test_a_full_disk_is_tried_again_and_loses_nothing(out, night, monkeypatch):
+    tries = []
+
+    def full(*_, **__):
+        tries.append(1)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = results(out)
+    with monkeypatch.context() as patched:
+        patched.setattr(pq, "write_table", full)
+        patched.setattr("polytopic.assets.project.RETRY_SECONDS", 0)
+        assert "No space left" in night(OLD + NEW, status=1)
+    assert len(tries) == 3 and results(out) == before
+    night(OLD + NEW)
+    assert len(topic_of(out)) == 120
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_an_open_warehouse_does_not_block_a_run(out, night, read_only):
+    code = f"import duckdb, sys; d = duckdb.connect(sys.argv[1], {read_only}); print(flush=True); input()\n"
+    code += "print(d.sql('FROM documents').shape[0])"
+    arguments = [sys.executable, "-c", code, out / "warehouse.duckdb"]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as reader:
+        reader.stdout.readline()
+        night(OLD)
+        night(OLD + NEW)
+        assert reader.communicate("\n")[0].strip() == "84"
+    assert len(topic_of(out)) == 120
+
+
+def test_the_sensor_asks_once_for_a_run_that_updates_the_project(out):
+    definitions = build_definitions(out)
+    write_rows(out / "p.csv", OLD + NEW)
+    with dg.DagsterInstance.ephemeral() as instance:
+        sensor, context = definitions.resolve_sensor_def("changed_files"), dg.build_sensor_context(instance)
+        assert isinstance(sensor(context), dg.RunRequest)
+        assert isinstance(sensor(context), dg.SkipReason)
+        assert definitions.resolve_job_def("update_project").execute_in_process(instance=instance).success
+        topics = instance.get_latest_materialization_event(dg.AssetKey("topics")).asset_materialization.metadata
+    assert len(topic_of(out)) == 120
+    assert topics["dagster/row_count"].value >= 4 and "banjo" in topics["preview"].value
