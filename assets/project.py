@@ -31,7 +31,9 @@ class ProjectResource:
         try:
             yield
         except OSError as error:
-            raise dg.RetryRequested(self.open().nightly.retries, RETRY_SECONDS) from error
+            if dg.AssetExecutionContext.get().retry_number >= (retries := self.open().nightly.retries):
+                raise
+            raise dg.RetryRequested(retries, RETRY_SECONDS) from error
 
     @contextmanager
     def working_on(self, corpus_key: str, lang: str | None = None) -> Iterator[Chain]:

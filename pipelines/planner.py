@@ -1,6 +1,7 @@
 """The order in which a project's jobs run. What is up to date is left out, so this needs no Dagster."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from polytopic.store.chain import Chain
@@ -27,9 +28,10 @@ def steps_of_corpus(project: Project, corpus: str) -> Iterator[Step]:
         yield Step(READ, corpus)
     for lang in chain.languages:
         outputs = chain.of_language(lang)
-        stale = {"topics" if stage == "fit" else stage for stage, output in outputs.items() if not output.is_complete}
-        if stale:
-            yield Step(MODEL, corpus, lang, None if stale == outputs.keys() - {"fit"} else sorted(stale))
+        # All from the first that is out of date: with a gap among them, Dagster would not keep their order.
+        if stale := list(dropwhile(lambda output: output.is_complete, outputs.values())):
+            assets = [output.stage for output in stale if output.stage != "fit"]
+            yield Step(MODEL, corpus, lang, assets if len(stale) < len(outputs) else None)
     if not all(output.is_complete for output in chain.outputs()):
         yield Step(COMPARE, corpus)
 

@@ -37,13 +37,10 @@ def execute(
     end_dead_runs(instance, project, spared=parent_id)
     for step in steps:
         key = step.corpus and escape(step.corpus)
-        try:
-            repository.get_job(step.job).execute_in_process(
-                _QUIET,
-                instance,
-                language_key(key, step.lang) if step.lang else key,
-                asset_selection=list(map(dg.AssetKey, step.assets)) if step.assets else None,
-                tags=planned(project),
-            )
-        except dg.RetryRequested as last_try:
-            raise last_try.__cause__ or last_try from None
+        repository.get_job(step.job).execute_in_process(
+            _QUIET,
+            instance,
+            language_key(key, step.lang) if step.lang else key,
+            asset_selection=list(map(dg.AssetKey, step.assets)) if step.assets else None,
+            tags=planned(project),
+        )

@@ -141,7 +141,7 @@ def test_a_frozen_corpus_assigns_and_tells_its_drift(out, night):
     terms, alike = results(out)["topic_terms"], [row | {"id": "n" + row["id"], "text": row["text"][:-1]} for row in OLD]
     night(OLD + alike, "--frozen")
     assert drift() == 0 and topic_of(out)["nbak01"] == topic_of(out)["bak01"]
-    assert "drift 1.00" in night(OLD[10:] + NEW)
+    assert "drift 1.00" in night(OLD[10:] + NEW, "--force")
     assert results(out)["topic_terms"] == terms
     assert "--no-frozen" in night(OLD, "--topics", 2, status=2)
 
