@@ -22,12 +22,13 @@ LIFT_POWER = 3
 COVERED = 0.7
 # How much a term's NPMI with each chosen one counts, beside the best remaining term's score of 1.
 COHERENCE = 0.4
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}+#]+")
 
 
 def _clashes(spellings: Sequence[str], lang: str) -> np.ndarray:
     """Mark the pairs of terms in which one has all the other's words, in any form: a list shows only one."""
     rules = rules_for(lang)
-    words = [regex.findall(r"[\p{L}\p{M}\p{N}+#]+", folded) for folded in fold(spellings, rules)]
+    words = [_WORD.findall(folded) for folded in fold(spellings, rules)]
     stems = [word for term in words for word in term]
     if rules.stemmer:
         stems = Stemmer(rules.stemmer).stemWords(stems)
