@@ -6,6 +6,7 @@ from .documents import documents
 from .languages import document_topics, graph, terms, tokens, topic_metrics, topics
 from .partitions import CORPORA, language_key
 from .project import ProjectResource
+from .report import report, report_tables
 from .warehouse import warehouse
 
 LANGUAGE_ASSETS = [tokens, terms, graph, topics, document_topics, topic_metrics]
@@ -18,5 +19,7 @@ __all__ = [
     "ProjectResource",
     "documents",
     "language_key",
+    "report",
+    "report_tables",
     "warehouse",
 ]

@@ -7,6 +7,7 @@ import dagster as dg
 from polytopic.errors import InputError
 from polytopic.store.checks import CHECKS, Finding
 from polytopic.store.manifests import Manifest
+from polytopic.store.report import write_reports
 from polytopic.store.revisions import publish
 from polytopic.store.warehouse import overview
 
@@ -15,6 +16,7 @@ from .crosslingual import joint_topics
 from .documents import documents
 from .languages import document_topics, topic_metrics, topics
 from .project import ProjectResource
+from .report import report_tables
 from .results import column_schema, markdown
 
 
@@ -42,7 +44,7 @@ def _check_result(name: str, findings: list[Finding]) -> dg.AssetCheckResult:
 
 
 @dg.asset(
-    deps=[documents, topics, document_topics, topic_metrics, joint_topics, language_consistency],
+    deps=[documents, topics, document_topics, topic_metrics, joint_topics, language_consistency, report_tables],
     group_name="results",
     kinds={"duckdb"},
     check_specs=[
@@ -59,6 +61,8 @@ def warehouse(project: dg.ResourceParam[ProjectResource]) -> Iterator[dg.Materia
     results = [_check_result(name, [finding for finding in findings if finding.check == name]) for name in CHECKS]
     yield from results
     if blocking:
+        # Dagster skips the reports now, but those of the other corpora must follow the warehouse.
+        write_reports(project.open())
         raise InputError(
             f"{' '.join(blocking)} The warehouse keeps the last results. Mend the input, or accept it with --force."
         )

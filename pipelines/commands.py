@@ -16,6 +16,7 @@ from polytopic.store.files import write_parquet
 from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
 from polytopic.store.published import Published
+from polytopic.store.report import report_path
 from polytopic.store.revisions import published_findings
 
 from .assign import assigned
@@ -89,6 +90,8 @@ def run(
             for name in corpora:
                 print("\n".join(describe(project, name)))
     print(f"\nWarehouse  {project.warehouse}\nParquet    {project.data}\nSettings   {project.settings_path}")
+    for name in corpora:
+        print(f"Report     {report_path(project, name)}")
 
 
 def assign(

@@ -23,8 +23,8 @@ def asset_definitions(project: Project) -> dg.Definitions:
     selections = {
         READ: [assets.documents],
         MODEL: assets.LANGUAGE_ASSETS,
-        COMPARE: assets.CROSSLINGUAL_ASSETS,
-        PUBLISH: [assets.warehouse],
+        COMPARE: [*assets.CROSSLINGUAL_ASSETS, assets.report_tables],
+        PUBLISH: [assets.warehouse, assets.report],
     }
     return dg.Definitions(
         assets=[asset for selection in selections.values() for asset in selection],

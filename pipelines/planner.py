@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from polytopic.store.chain import Chain
 from polytopic.store.project import Project
+from polytopic.store.report import outdated_reports
 from polytopic.store.revisions import is_published
 
 READ, MODEL, COMPARE, PUBLISH = "read_corpus", "model_language", "compare_languages", "publish"
@@ -38,5 +39,5 @@ def steps_of_corpus(project: Project, corpus: str) -> Iterator[Step]:
 
 def steps_of_project(project: Project) -> Iterator[Step]:
     """The steps that follow those of the corpora."""
-    if not is_published(project):
+    if not is_published(project) or outdated_reports(project):
         yield Step(PUBLISH)

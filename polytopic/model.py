@@ -14,6 +14,7 @@ from polytopic.arrays import positions_in, rows_at
 from polytopic.errors import InputError
 from polytopic.fitting import Fit, Reader, at_rows
 from polytopic.languages import check_language
+from polytopic.report.notebook import Page, chart_height, html_table
 from polytopic.routing import Routed, route_fitted, route_new
 from polytopic.settings import CommunitySettings, FitSettings, TextSettings
 from polytopic.settings.engines import EngineSetting, anchored
@@ -64,6 +65,8 @@ class TopicModel:
     _next_id: int
     # Of the fitted texts: document, text_hash, lang and topic_id.
     _documents: pa.Table
+    # For the report: where the fitted texts use their terms. A loaded model has none.
+    _uses: dict[str, list[pa.Table]]
     # Until the hierarchy is asked for, the fit that will make it.
     _hierarchy: Fit | tuple[dict[str, Topics], Tree]
 
@@ -121,6 +124,7 @@ class TopicModel:
         documents = {"document": np.arange(len(labels)), "text_hash": routed.hashes, "topic_id": labels.copy()}
         self._documents = pa.table(documents | {"lang": pa.array(routed.langs, pa.string())})
         self._hierarchy, self.labels_, self._next_id = fit, labels, next_id
+        self._uses = fit.uses
         if lasting:
             self._hierarchy = self._with_documents(lasting, fit)
         return self
@@ -202,6 +206,51 @@ class TopicModel:
         topics, engine = self._trees[0][reader.lang], reader.engine(self.settings)
         return score_texts(reader.vocabulary, topics, reader.lang, self.settings.text, engine, texts, labels, top_n)
 
+    def report(
+        self, texts: Texts | None = None, *, labels: Column = None, dates: Column = None, title: str = "the texts"
+    ) -> Page:
+        """Return the HTML report, to `save` or to show in a notebook. Given the fitted `texts`, it quotes some.
+
+        `labels` and `dates` have a value for each fitted text, in the order of `labels_`.
+        """
+        return Page(self._page(title, texts, labels, dates))
+
+    def chart(
+        self,
+        name: str,
+        topic: int | None = None,
+        *,
+        texts: Texts | None = None,
+        dates: Column = None,
+        lang: str | None = None,
+    ) -> Page:
+        """Return one chart of the report.
+
+        Of all topics: topics, map, network, hierarchy, documents, terms or trends.
+        Of one `topic`: words, cloud, graph or typical.
+        """
+        self._check_fitted()
+        height = chart_height(name, topic, dates is not None, texts is not None or bool(self._uses))
+        only = {
+            "chart": name,
+            "topic": None if topic is None else self.topic(topic).id,
+            "lang": lang and self._modelled(lang),
+        }
+        return Page(self._page("the texts", texts, None, dates, only), height)
+
+    def _page(self, title: str, texts: Column, labels: Column, dates: Column, only: dict | None = None) -> str:
+        from polytopic.model_report import Fitted, model_page
+
+        topics, tree = self._trees
+        fitted = Fitted(self.settings, self._readers, topics, tree, self._uses)
+        return model_page(fitted, title, texts, labels, dates, only)
+
+    def _repr_html_(self) -> str | None:
+        if not hasattr(self, "labels_"):
+            return None
+        rows = [(str(topic.id), topic.name, topic.n_documents, ", ".join(topic.words())) for topic in self.topics()]
+        return html_table(("Topic", "Name", "Documents", "Top words"), rows)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model into a folder, as Parquet and JSON. It holds terms, but none of the texts."""
         tables = {name: getattr(self._tree, name) for name in Tree.TABLES}
@@ -227,7 +276,7 @@ class TopicModel:
             model._main[lang] = Topics(*(tables[f"{lang}-{name}"] for name in Topics.TABLES))
         tree = Tree(side_by_side(list(model._main.values())), *(tables[name] for name in Tree.TABLES))
         model._documents, model._hierarchy = tree.documents, (model._main, tree)
-        model._next_id = description["next_id"]
+        model._next_id, model._uses = description["next_id"], {}
         model.labels_ = tree.documents["topic_id"].to_numpy().copy()
         return model
 

@@ -25,7 +25,7 @@ class Routed:
     """The positions of the texts of each language that is modelled."""
 
 
-def _as_column(values: Column, n_texts: int, name: str) -> pa.Array | None:
+def as_column(values: Column, n_texts: int, name: str) -> pa.Array | None:
     """Return a value for each text as text, with null for a missing or blank one."""
     if values is None:
         return None
@@ -42,7 +42,7 @@ def _as_column(values: Column, n_texts: int, name: str) -> pa.Array | None:
 
 
 def _stated(langs: Column, n_texts: int, default: str | None) -> np.ndarray:
-    if (tags := _as_column(langs, n_texts, "langs")) is None:
+    if (tags := as_column(langs, n_texts, "langs")) is None:
         return np.full(n_texts, default, object)
     from polytopic.corpus.documents import stated_language
 
@@ -92,7 +92,7 @@ def route_fitted(texts: Iterable[Any], lang: str | None, langs: Column, ids: Col
     column = as_texts(texts)
     if not len(column):
         raise InputError("There are no documents. Pass at least a few dozen texts.")
-    hashes, stated, doc_ids = hash_texts(column), _stated(langs, len(column), lang), _as_column(ids, len(column), "ids")
+    hashes, stated, doc_ids = hash_texts(column), _stated(langs, len(column), lang), as_column(ids, len(column), "ids")
     if lang and langs is None:
         return _routed(column, hashes, stated, [lang]), doc_ids
     found = _detected(column, hashes, stated)

@@ -5,6 +5,7 @@ from polytopic.settings.community import CommunitySettings
 from polytopic.settings.fit import FitSettings
 from polytopic.settings.nightly import UpdateSettings
 from polytopic.settings.reading import ReadSettings
+from polytopic.settings.report import ReportSettings
 from polytopic.settings.text import TextSettings
 
 __all__ = ["CommunitySettings", "CorpusSettings", "FitSettings", "ReadSettings", "Settings", "TextSettings"]
@@ -12,3 +13,5 @@ __all__ = ["CommunitySettings", "CorpusSettings", "FitSettings", "ReadSettings",
 
 class CorpusSettings(ReadSettings, FitSettings, UpdateSettings):
     """One `[corpora.NAME]` table."""
+
+    report: ReportSettings = ReportSettings()

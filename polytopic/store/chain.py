@@ -210,8 +210,18 @@ class Chain:
     def main_model(self) -> str:
         return JOINT if self.across_languages["joint_topics"].summary else self.settings.method
 
+    @property
+    def report_tables(self) -> Output:
+        upstream = [output.fingerprint for output in self.results()]
+        return self._output("report_tables", None, upstream, self._values("report"), code_digest("report"))
+
     def outputs(self) -> Iterator[Output]:
         """Yield the outputs, complete or not, of the documents last read. Yield none if there are none."""
+        if results := list(self.results()):
+            yield from (*results, self.report_tables)
+
+    def results(self) -> Iterator[Output]:
+        """Yield those of `outputs` that the report's tables are made from: all the others."""
         if self.staged and self.documents.is_complete:
             yield self.documents
             for lang in self.languages:

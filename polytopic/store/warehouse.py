@@ -11,14 +11,17 @@ from polytopic.store.files import FORMAT_VERSION, File, read_stored
 from polytopic.store.manifests import Manifest
 from polytopic.store.project import Project
 
+# The scripts that run before and after the rows are added.
+_TABLES = ("tables.sql", "crosslingual.sql", "report.sql")
+_DERIVED = ("derived.sql", "trends.sql")
 _LARGEST_TOPICS = """
 SELECT corpus, lang, model, topic_id, name, n_documents FROM topics WHERE level = 1
 ORDER BY n_documents DESC, corpus, lang, model, topic_id LIMIT 50
 """
 
 
-def _sql(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+def _sql(*names: str) -> str:
+    return "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
 
 
 def insert(database: duckdb.DuckDBPyConnection, table: str, part: pa.Table, keys: dict[str, str | None]) -> None:
@@ -47,20 +50,33 @@ def filled_warehouse(project: Project, manifest: Manifest, path: Path) -> Iterat
         # The oldest storage format, so that whichever DuckDB the reader has opens the file.
         with duckdb.connect(path, config={"storage_compatibility_version": "v1.0.0"}) as database:
             database.begin()
-            database.execute(_sql("tables.sql") + _sql("crosslingual.sql"))
+            database.execute(_sql(*_TABLES))
             database.execute("INSERT INTO revision VALUES (?, ?)", [manifest["revision"], FORMAT_VERSION])
             for corpus, entry in manifest["corpora"].items():
                 row = [corpus, entry["model"], entry["revision"], entry["trend_period"]]
                 database.execute("INSERT INTO corpora VALUES (?, ?, ?, ?)", row)
                 load(database, project, corpus, (file for output in entry["outputs"] for file in output["files"]))
-            database.execute(_sql("derived.sql"))
-            database.execute(_sql("trends.sql"))
+            database.execute(_sql(*_DERIVED))
             yield database
             database.commit()
             # Closing would do this too, but would not tell of a full disk.
             database.execute("CHECKPOINT")
     except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
         raise OSError(f"Could not write the warehouse: {error}") from None
+
+
+@contextmanager
+def warehouse_in_memory(
+    corpus: str, model: str, parts: Iterable[tuple[str, str | None, pa.Table]]
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Yield the warehouse of one model, given parts of its tables: a table's name, a language and the rows."""
+    with duckdb.connect() as database:
+        database.execute(_sql(*_TABLES))
+        database.execute("INSERT INTO corpora (corpus, main_model) VALUES (?, ?)", [corpus, model])
+        for table, lang, part in parts:
+            insert(database, table, part, {"corpus": corpus, "lang": lang, "model": model})
+        database.execute(_sql(*_DERIVED))
+        yield database
 
 
 def overview(project: Project) -> tuple[dict[str, int], list[tuple[str, str]], pa.Table]:

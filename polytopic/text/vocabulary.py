@@ -65,11 +65,14 @@ class Vocabulary:
 
     def encode(self, tokens: pa.Table) -> pa.Table:
         """Return a row per use of a term: text_hash, sentence and term_id."""
+        return self.term_uses(tokens, self.units_in(tokens))
+
+    def units_in(self, tokens: pa.Table) -> Units:
         connectors = self.connectors["word"].combine_chunks()
         units = word_units(tokens, Sentences.of(tokens), self._words, connectors, self.recurring)
         for phrases in self._rounds:
             units = join_phrases(units, phrases)
-        return self.term_uses(tokens, units)
+        return units
 
     def term_uses(self, tokens: pa.Table, units: Units) -> pa.Table:
         term = self.units["term_id"].to_numpy()[units.unit]

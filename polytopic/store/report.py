@@ -1,0 +1,107 @@
+"""The stage that stores the report's own tables, and the reports as files."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cache, partial
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.errors import InputError
+from polytopic.report.details import MODEL_TABLES, Language, detail_tables
+from polytopic.report.page import page, page_code
+from polytopic.store.chain import Chain
+from polytopic.store.files import DRAFTS, File, read_stored, replacing
+from polytopic.store.manifests import Entry, current_manifest
+from polytopic.store.outputs import Output, Summary, escape, fingerprint
+from polytopic.store.project import Project
+from polytopic.store.stages import build_logged, modelled
+from polytopic.text.analysis import token_table
+from polytopic.text.vocabulary import Vocabulary
+
+
+def _language(chain: Chain, lang: str) -> Language:
+    def read(hashes: Collection[int]) -> dict[int, str]:
+        wanted = pc.field("text_hash").isin(pa.array(hashes, pa.uint64()))
+        shards = chain.documents.shards("texts", lang).map(lambda shard: shard.filter(wanted).to_pylist())
+        return {row["text_hash"]: row["text"] for rows in shards for row in rows}
+
+    terms, documents = chain.of_language(lang)["terms"], chain.documents.table("documents")
+    analyse = partial(token_table, lang=lang, settings=chain.settings.text, engine=chain.engine(lang))
+    return Language(
+        lang,
+        modelled(documents, lang).select(["doc_id", "text_hash"]),
+        Vocabulary(*map(terms.table, Vocabulary.TABLES)),
+        terms.shards("term_uses").kept(),
+        (read, analyse) if chain.settings.report.excerpts else None,
+    )
+
+
+def store_report_tables(chain: Chain) -> Output:
+    """Add the tables for every model that the corpus's other outputs hold, whichever stage made it."""
+    output = chain.report_tables
+
+    def make() -> Summary:
+        stored: dict[tuple[str, str, str], list[File]] = defaultdict(list)
+        for file in (file for result in chain.results() for file in result.record["files"]):
+            stored[file["lang"], file["model"], file["table"]].append(file)
+        rows, read = 0, partial(read_stored, chain.project.data)
+        for lang in chain.languages:
+            models = [model for own, model, table in stored if (own, table) == (lang, "topics")]
+            language = cache(partial(_language, chain, lang))
+            for model in models:
+                tables = {name: pa.concat_tables(map(read, stored[lang, model, name])) for name in MODEL_TABLES}
+                for name, table in detail_tables(language(), tables).items():
+                    output.write(name, table, lang, model)
+                    rows += len(table)
+        return {"rows": rows}
+
+    return build_logged(output, make)
+
+
+def report_path(project: Project, corpus: str) -> Path:
+    return project.folder / "report" / f"{escape(corpus)}.html"
+
+
+def _opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(300)
+
+
+def _stamp(path: Path, entry: Entry) -> str:
+    """It starts with the file's own name, so that a user's copy of a report is not taken for ours."""
+    return fingerprint(path.name) + fingerprint(entry, page_code())
+
+
+def outdated_reports(project: Project) -> dict[Path, str | None]:
+    """Return the files that are not as the current revision has them, each with its corpus, or None if it must go."""
+    corpora = current_manifest(project)["corpora"]
+    ours = [path for path in project.folder.glob("report/*.html") if fingerprint(path.name).encode() in _opening(path)]
+    # What a killed run left half written may quote documents too.
+    outdated: dict[Path, str | None] = dict.fromkeys([*ours, *project.folder.glob(f"report/{DRAFTS}")])
+    for corpus, entry in corpora.items():
+        outdated[path := report_path(project, corpus)] = corpus
+        if path in ours and _stamp(path, entry).encode() in _opening(path):
+            del outdated[path]
+    return outdated
+
+
+def write_reports(project: Project) -> list[Path]:
+    """Bring the report of each corpus in the warehouse up to date, and delete those of corpora that have left it."""
+    with project.lock:
+        corpora = current_manifest(project)["corpora"]
+        for path, corpus in outdated_reports(project).items():
+            if corpus is None:
+                path.unlink()
+                continue
+            try:
+                with duckdb.connect(project.warehouse, read_only=True) as database, replacing(path) as draft:
+                    draft.write_bytes(page(database, corpus, stamp=_stamp(path, corpora[corpus])).encode())
+            except duckdb.IOException:
+                raise InputError(
+                    f"The reports are drawn from {project.warehouse}, which is missing or open for writing. "
+                    "Close it, and run again."
+                ) from None
+    return [report_path(project, corpus) for corpus in corpora]
