@@ -83,9 +83,10 @@ def test_a_click_a_schedule_and_a_sensor_each_start_a_run(graphql, browser, tmp_
     page.set_default_timeout(90_000)
     page.route(lambda url: not url.startswith(graphql.url), lambda route: route.abort())
     page.goto(f"{graphql.url}/assets/documents?view=partitions&partition=p")
-    page.get_by_test_id("materialize-button").click()
-    page.get_by_test_id("launch-button").click()
-    wait_for(lambda: succeeded("dagster/from_ui"))
+    page.get_by_role("button", name="Materialize").first.click()
+    page.get_by_role("button", name="Launch 1 run").click()
+    # Routed requests only go on while Playwright is the one that waits.
+    wait_for(lambda: page.wait_for_timeout(500) or succeeded("dagster/from_ui"))
     page.goto(f"{graphql.url}/runs?q[0]=tag:dagster/from_ui=true")
     page.get_by_text("Success", exact=True).first.wait_for()
 
