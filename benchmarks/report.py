@@ -45,12 +45,16 @@ def main() -> None:
             pq.write_table(
                 corpus := enlarged(pq.read_table(arguments.material.corpus(arguments.corpus)), times), source
             )
-            whole, idle = seconds_to_run(source, out), seconds_to_run(source, out)
+            whole = seconds_to_run(source, out)
+            # Starting Dagster and building the warehouse are paid with or without a report.
+            (out / "warehouse.duckdb").unlink()
+            without = seconds_to_run(source, out)
+            (out / "warehouse.duckdb").unlink()
             size = (out / "report" / "corpus.html").stat().st_size
-            # The next run then makes the report's tables and page again, and nothing else.
+            # The next run makes the report's tables and page as well.
             for made in ("report", "data/topic_points"):
                 shutil.rmtree(out / made)
-            own = seconds_to_run(source, out) - idle
+            own = seconds_to_run(source, out) - without
         print(f"{len(corpus):,} documents: {size / 1e6:.1f} MB, {own:.1f} of {whole:.1f} s, +{own / (whole - own):.0%}")
 
 

@@ -158,6 +158,7 @@ def test_a_cloud_has_whole_words_that_do_not_touch(demo_project, visit):
 
 def test_a_click_on_the_map_opens_a_topic_in_the_same_colour(demo_project, visit):
     page = visit(report(demo_project), "view=maps")
+    assert page.locator("#map .textpoint text:visible").count() == 2 * 6
     label = page.locator("#map .textpoint text").nth(1)
     topic_id, box = re.match(r"\d+", label.text_content())[0], label.bounding_box()
     colour = page.locator("#map .js-line").nth(1).evaluate("line => line.style.stroke")

@@ -42,7 +42,12 @@ function topicMap(model) {
       customdata: placed.map(({ topic }) => topicAddress(topic)),
     };
     // Apart from the ids, which then stay where there is no room for a name.
-    const names = { ...topicLabels(placed, (topic) => plain(firstWord(topic))), textposition: "bottom center" };
+    const names = {
+      ...topicLabels(placed, (topic) => plain(firstWord(topic))),
+      mode: "markers+text",
+      marker: { size: 5, opacity: 0 },
+      textposition: "bottom center",
+    };
     return { traces: [...circles, labels, names], layout: { ...plane(), hoverdistance: 60 } };
   });
   const note = "Topics that use the same words lie close together. A circle's area is its number of documents.";
