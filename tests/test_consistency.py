@@ -16,7 +16,8 @@ def checks(project):
     with dg.DagsterInstance.from_config(str(project / ".dagster")) as instance:
         logs = (entry for run in instance.get_runs() for entry in instance.all_logs(run.run_id))
         events = [entry.dagster_event for entry in logs if entry.dagster_event]
-    return [event.event_specific_data for event in events if event.event_type_value == "ASSET_CHECK_EVALUATION"]
+    found = [event.event_specific_data for event in events if event.event_type_value == "ASSET_CHECK_EVALUATION"]
+    return [check for check in found if check.check_name == "languages_in_line"]
 
 
 @pytest.fixture(scope="module")
