@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -10,6 +11,12 @@ class InputError(ValueError):
 
 class NoTopicsError(InputError):
     """The texts are too few, or share too few words, to have topics."""
+
+
+def check_whole(name: str, value: int, least: int = 0, most: int | None = None) -> int:
+    if not isinstance(value, Integral) or value < least or (most is not None and value > most):
+        raise InputError(f"{name} is {value!r}. Pass a whole number from {least}{f' to {most}' if most else ''}.")
+    return value
 
 
 def suggest(given: str, valid: Iterable[str]) -> str:

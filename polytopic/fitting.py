@@ -76,7 +76,7 @@ class Fit:
         texts: pa.Array,
         hashes: np.ndarray,
         rows: Mapping[str, np.ndarray],
-        ids: pa.Array | None,
+        ids: pa.Array,
         settings: FitSettings,
         starts: Mapping[str, Previous],
     ) -> None:
@@ -98,8 +98,7 @@ class Fit:
         self.uses = {lang: language.uses for lang, language in self._languages.items()}
         self.main = {lang: language.main for lang, language in self._languages.items()}
         if len(self.main) > 1:
-            doc_ids = pa.nulls(len(texts), pa.string()) if ids is None else ids
-            documents = pa.table({"doc_id": doc_ids, "text_hash": hashes, "length": pc.utf8_length(texts)})
+            documents = pa.table({"doc_id": ids, "text_hash": hashes, "length": pc.utf8_length(texts)})
             self._join({lang: _distinct(documents.take(rows[lang]), lang) for lang in self.main}, settings)
 
     def _join(self, documents: Mapping[str, pa.Table], settings: FitSettings) -> None:

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from polytopic.arrays import positions_in, rows_at
-from polytopic.errors import InputError
+from polytopic.errors import InputError, check_whole
 from polytopic.fitting import Fit, Reader, at_rows
 from polytopic.languages import check_language
 from polytopic.report.notebook import Page, chart_height, html_table
-from polytopic.routing import Routed, route_fitted, route_new
+from polytopic.routing import Column, Routed, route_fitted, route_new
 from polytopic.settings import CommunitySettings, FitSettings, TextSettings
 from polytopic.settings.engines import EngineSetting, anchored
 from polytopic.shards import Shards
@@ -29,7 +29,6 @@ from polytopic.topics.result import Topics, topic_of_each
 from polytopic.topics.scores import score_texts
 
 Texts = Iterable[str | None]
-Column = Iterable[Any] | None
 
 
 class TopicModel:
@@ -86,6 +85,8 @@ class TopicModel:
         dictionary: str | Path | None = None,
         encoder: str | Path | None = None,
     ) -> None:
+        if not isinstance(lang, str | None):
+            raise InputError("lang must be one language, such as 'en', or None for several. Pass the texts to fit.")
         self.lang = None if lang in (None, "auto") else check_language(str(lang))
         given = {
             "community" if isinstance(method, CommunitySettings) else "method": method,
@@ -108,6 +109,8 @@ class TopicModel:
 
         Topics that continue those of a `previous` model keep their ids, and new ones get ids that it never used.
         """
+        if not isinstance(previous, TopicModel | None):
+            raise InputError("previous must be a fitted TopicModel. Open a saved one with polytopic.load(path).")
         before = previous._as_previous() if previous else {}
         is_warm = previous and previous.settings == self.settings and len(before) == 1
         routed, doc_ids = route_fitted(texts, self.lang, langs, ids)
@@ -152,10 +155,8 @@ class TopicModel:
     def predict(self, texts: Texts, level: int = 1, *, langs: Column = None) -> np.ndarray:
         """Return each text's topic id, or -1 where it has none. Levels from 2 give its sub-topic."""
         routed = self._route(texts, langs)
-        if not 1 <= level <= self.settings.depth:
-            raise InputError(
-                f"level is {level}, but this model assigns from level 1 to its depth, {self.settings.depth}."
-            )
+        if check_whole("level", level, 1) > self.settings.depth:
+            raise InputError(f"level is {level}, but this model's depth is {self.settings.depth}. Fit with more depth.")
         labels = np.full(len(routed.hashes), -1, np.int32)
         for lang, rows, uses in self._encode(routed):
             assign = self._main[lang].assign if level == 1 else self._trees[0][lang].assign_subtopics
@@ -174,22 +175,28 @@ class TopicModel:
         With `lang`, they are that language's, for the topics that it has. Otherwise a joint topic has the terms of
         the first of `languages_` that has it.
         """
+        check_whole("level", level)
         langs = self.languages_ if lang is None else [self._modelled(lang)]
         topics = side_by_side([(self._main if level == 1 else self._trees[0])[one] for one in langs])
-        words = top_values(topics.topic_terms, "term", n)
+        words = top_values(topics.topic_terms, "term", check_whole("n", n))
         ids = topics.ids[topics.topics["level"].to_numpy() == level]
         return {topic_id: words.get(topic_id, []) for topic_id in ids.tolist()}
 
     def topics(self, level: int = 1) -> list[Topic]:
         """Return the topics of a level: 1 is the main list, 2 and up are sub-topics, and 0 super-topics."""
+        check_whole("level", level)
         return [topic for topic in self._tree.by_id.values() if topic.level == level]
 
     def topic(self, topic_id: int) -> Topic:
         return self._tree.topic(topic_id)
 
     def find(self, text: str, lang: str | None = None) -> dict[Topic, float]:
-        """Return the topics of a word or passage with its share of each: a main topic, then its sub-topics."""
-        return self._tree.find(self._vectors([text], [lang]))
+        """Return the topics of a word or passage with its share of each: a main topic, then its sub-topics.
+
+        A word is too short to tell its language by, so without `lang` the others are tried if it has no topic.
+        """
+        langs = [self._modelled(lang)] if lang else [None, *self.languages_]
+        return next(filter(None, (self._tree.find(self._vectors([text], [one])) for one in langs)), {})
 
     def follow(self, turns: Texts, *, langs: Column = None) -> pa.Table:
         """Return, for each turn of a conversation, its topic so far and the drift (0 to 1) since the turn before."""
@@ -348,6 +355,8 @@ def load(
         description, tables = Published(Project(Path(path).resolve()), corpus, lang, model).as_saved_model()
     else:
         description, tables = load_tables(Path(path))
+        if corpus or lang or model:
+            raise InputError(f"{path} is one saved model. Leave out corpus, lang and model, which are for a project.")
     if engine:
         description["settings"]["engine"] = anchored(engine)
     return TopicModel.from_tables(description, tables)

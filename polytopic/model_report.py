@@ -17,12 +17,12 @@ from polytopic.fitting import Reader
 from polytopic.languages import supported_languages
 from polytopic.report.details import Language, detail_tables
 from polytopic.report.page import page
-from polytopic.routing import Column, as_column
+from polytopic.routing import Column
 from polytopic.settings import FitSettings, ReadSettings
 from polytopic.shards import Shards
 from polytopic.store.warehouse import warehouse_in_memory
 from polytopic.text.analysis import token_table
-from polytopic.texts import as_texts, hash_text, hash_texts
+from polytopic.texts import as_column, as_texts, hash_text, hash_texts
 from polytopic.topics.hierarchy import relations
 from polytopic.topics.navigation import Tree, with_documents
 from polytopic.topics.result import Topics
@@ -51,10 +51,7 @@ def _documents(fitted: Fitted, labels: Column, dates: Column) -> pa.Table:
         "other language": ~np.isin(lang, list(fitted.readers)),
     }
     unassigned = "no similar topic" if fitted.settings.min_similarity else "no usable word"
-    label, date = (
-        pa.nulls(n, pa.string()) if values is None else as_column(values, n, name)
-        for name, values in {"labels": labels, "dates": dates}.items()
-    )
+    label, date = as_column(labels, n, "labels"), as_column(dates, n, "dates")
     columns = {
         "doc_id": documents["document"].cast(pa.string()),
         "status": np.select(list(reasons.values()), list(reasons), unassigned),

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from polytopic.errors import InputError
 from polytopic.languages import supported_languages
-from polytopic.texts import as_texts, hash_texts
+from polytopic.texts import as_column, as_texts, hash_texts
 
 Column = Iterable[Any] | None
 
@@ -25,27 +25,12 @@ class Routed:
     """The positions of the texts of each language that is modelled."""
 
 
-def as_column(values: Column, n_texts: int, name: str) -> pa.Array | None:
-    """Return a value for each text as text, with null for a missing or blank one."""
-    if values is None:
-        return None
-    if isinstance(values, str | bytes):
-        raise InputError(f"{name} is one value. Pass a list with one for each text.")
-    try:
-        given = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(list(values), from_pandas=True)
-        column = pa.array(given.cast(pa.string()).to_pylist(), pa.string())
-    except (pa.ArrowException, TypeError):
-        raise InputError(f"{name} must be all text or all numbers, and None where missing.") from None
-    if len(column) != n_texts:
-        raise InputError(f"There are {len(column):,} {name} for {n_texts:,} texts. Pass one for each.")
-    return pc.if_else(pc.equal(pc.utf8_trim_whitespace(column), ""), None, column)
-
-
 def _stated(langs: Column, n_texts: int, default: str | None) -> np.ndarray:
-    if (tags := as_column(langs, n_texts, "langs")) is None:
+    if langs is None:
         return np.full(n_texts, default, object)
     from polytopic.corpus.documents import stated_language
 
+    tags = as_column(langs, n_texts, "langs")
     codes = {tag: stated_language(tag, default) for tag in tags.unique().to_pylist()}
     return np.array([codes[tag] for tag in tags.to_pylist()], object)
 
@@ -87,7 +72,7 @@ def _routed(texts: pa.Array, hashes: np.ndarray, langs: np.ndarray, modelled: Se
     return Routed(texts, hashes, langs, {lang: np.flatnonzero(langs == lang) for lang in modelled})
 
 
-def route_fitted(texts: Iterable[Any], lang: str | None, langs: Column, ids: Column) -> tuple[Routed, pa.Array | None]:
+def route_fitted(texts: Iterable[Any], lang: str | None, langs: Column, ids: Column) -> tuple[Routed, pa.Array]:
     """Return the texts to fit on, and their ids. With `lang` and no `langs`, nothing is detected."""
     column = as_texts(texts)
     if not len(column):

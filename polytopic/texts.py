@@ -56,6 +56,19 @@ def as_texts(texts: Iterable[Any]) -> pa.Array:
     return column
 
 
+def as_column(values: Iterable[Any] | None, n_texts: int, name: str) -> pa.Array:
+    """Return a value for each text, such as its label, as text. None, NaN and blanks are null."""
+    if isinstance(values, str | bytes):
+        raise InputError(f"{name} is one value. Pass a list with one for each text.")
+    try:
+        column = (pa.nulls(n_texts) if values is None else _in_arrow(values)).cast(pa.string())
+    except (pa.ArrowException, TypeError):
+        raise InputError(f"{name} must be all text or all numbers, and None where missing.") from None
+    if len(column) != n_texts:
+        raise InputError(f"There are {len(column):,} {name} for {n_texts:,} texts. Pass one for each.")
+    return pc.if_else(pc.equal(pc.utf8_trim_whitespace(column), ""), None, column)
+
+
 def hash_text(text: bytes) -> int:
     return int.from_bytes(sha256(text).digest()[:8], "little")
 

@@ -122,10 +122,12 @@ def test_a_preset_gives_defaults_that_other_settings_override():
     ("settings", "message"),
     [
         ({"window": 1}, "from 2 to 50"),
+        ({"resolution": 0}, "^resolution: .* greater than 0, but it is 0.$"),
+        ({"resolutoin": 2}, "Did you mean 'resolution'"),
         ({"algorithm": "louvain", "quality": "cpm"}, "Only Leiden"),
         ({"ranking": "degre"}, "Did you mean 'degree'"),
     ],
 )
 def test_mistaken_options_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
-        CommunitySettings.checked(settings)
+        CommunitySettings(**settings)

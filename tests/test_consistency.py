@@ -1,12 +1,16 @@
 import random
+from itertools import combinations
+from types import SimpleNamespace
 
 import dagster as dg
 import numpy as np
+import pyarrow as pa
 import pytest
 from scipy import stats
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from polytopic.crosslingual.intervals import distance, gap, jackknifed, share
+from polytopic.crosslingual.outliers import language_warnings
 from polytopic.metrics.agreement import agreement
 from polytopic.pipelines.cli import main
 from support import demo, query, write_rows
@@ -95,3 +99,17 @@ def test_noise_is_seldom_taken_for_signal():
     alike = [distance(*chance.multinomial(300, [0.4, 0.3, 0.2, 0.1], 2)) for _ in range(40)]
     assert sum(figure.low > figure.chance for figure in unrelated + alike) <= 4
     assert (apart := distance(np.array([200, 100]), np.array([100, 200]))).low > apart.chance
+
+
+@pytest.mark.parametrize(("metric", "problems"), [("ami", ["missing topic"]), ("c_v_gap", [])])
+def test_a_third_of_a_topic_is_missed_only_among_translations(metric, problems):
+    def results(*sizes):
+        return SimpleNamespace(topics=SimpleNamespace(main_ids=np.arange(2)), sizes=lambda: np.array(sizes))
+
+    joint = {"en": results(300, 2700), "fr": results(300, 2700), "it": results(190, 2700)}
+    figures = [
+        {"lang": lang, "other_lang": other, "metric": name, "value": 0.5, "low": 0.4, "high": 0.6}
+        for lang, other in combinations(joint, 2)
+        for name in ("shared_ids", metric)
+    ]
+    assert language_warnings(pa.Table.from_pylist(figures), joint)["problem"].to_pylist() == problems

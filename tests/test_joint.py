@@ -158,3 +158,24 @@ def test_uneven_corpora_with_repeats_and_wordless_texts_give_one_tree(seed):
     assert np.array_equal(model.predict(texts_of(rows), langs=column(rows, "lang")), model.labels_)
     assert [topic.n_documents for topic in model.topics()] == np.bincount(model.labels_ + 1)[1:].tolist()
     assert all(sum(part.n_documents for part in topic.subtopics) <= topic.n_documents for topic in model.topics())
+
+
+def test_a_single_word_is_found_in_whichever_language_has_it():
+    rows = demo("en") + demo("fr") + demo("it")
+    model = TopicModel().fit(texts_of(rows), langs=[row["lang"] for row in rows])
+    assert all(model.find(word) for lang in model.languages_ for (word,) in model.top_words(1, lang=lang).values())
+
+
+@pytest.mark.parametrize("langs", [["en"], ["en", "fr"]])
+def test_a_typical_document_is_one_that_its_topic_is_given(langs):
+    rows = [row for lang in langs for row in demo(lang)]
+    model = TopicModel(min_similarity=0.6).fit(texts_of(rows), langs=[row["lang"] for row in rows])
+    typical = [(topic.id, row) for topic in model.topics() for row in topic.typical_documents(10)]
+    assert 0 < len(typical) < 10 * len(model.topics())
+    assert all(model.labels_[row] == topic_id for topic_id, row in typical)
+
+
+def test_a_missing_seed_is_warned_of_once_for_each_language(caplog):
+    rows = demo("en") + demo("fr")
+    TopicModel(seed_words={"Music": ["xylophone"]}).fit(texts_of(rows), langs=[row["lang"] for row in rows])
+    assert caplog.text.count("No seed word") == 2

@@ -120,6 +120,8 @@ def test_a_missing_damaged_or_newer_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="no saved model"):
         polytopic.load(tmp_path)
     TopicModel("en").fit(PLANTED).save(tmp_path)
+    with pytest.raises(InputError, match="for a project"):
+        polytopic.load(tmp_path, lang="fr")
     next(tmp_path.glob("en-terms-*")).write_bytes(b"PAR1")
     with pytest.raises(InputError, match="damaged"):
         polytopic.load(tmp_path)
@@ -165,8 +167,24 @@ def test_unusable_texts_get_an_explanation(texts, reason):
         (lambda: TopicModel("en", method="comunity"), "Did you mean 'community'"),
         (lambda: TopicModel("en", n_topics=0), "topics"),
         (lambda: TopicModel("en").top_words(), "Call fit"),
+        (lambda: TopicModel(PLANTED), "^lang must be one language"),
+        (lambda: TopicModel(seed_words={"Bread": "flour"}), "seed_words.Bread: .* Write a list"),
+        (lambda: TopicModel(text={"max_share": 2}), "^text.max_share: "),
+        (lambda: polytopic.TextSettings(max_share=2), "^max_share: "),
+        (lambda: TopicModel("en").fit(PLANTED, previous="folder"), "polytopic.load"),
+        (lambda: TopicModel("en").fit(PLANTED).top_words(10, "en"), "level is 'en'"),
+        (lambda: TopicModel("en").fit(PLANTED).predict(PLANTED, 1.5), "whole number from 1"),
+        (lambda: TopicModel("en").fit(PLANTED).topic(0).words(-1), "n is -1"),
+        (lambda: TopicModel("en").fit(PLANTED).find("flour", "fr"), "no topics in 'fr'"),
+        (lambda: TopicModel("en").fit(PLANTED).evaluate(PLANTED[:5], "label"), "labels is one value"),
     ],
 )
 def test_mistaken_calls_say_what_to_do(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("seeds", [{"Bread": ["flour"]}, {"Bread": ["flour"], "Yeast": ["yeast"]}])
+def test_as_many_topics_as_seeds_leaves_no_other(seeds):
+    model = TopicModel("en", n_topics=len(seeds), seed_words=seeds).fit(PLANTED)
+    assert sorted(topic.name for topic in model.topics()) == sorted(seeds)

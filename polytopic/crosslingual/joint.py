@@ -14,7 +14,7 @@ from polytopic.crosslingual.words import WordPairs
 from polytopic.methods.community import FEWEST_TEXTS_TO_SPLIT
 from polytopic.settings import FitSettings
 from polytopic.topics.describe import Found, describe
-from polytopic.topics.hierarchy import alike_topics
+from polytopic.topics.hierarchy import alike_topics, without_stray_examples
 from polytopic.topics.result import Topics, joined
 from polytopic.topics.sample import Sample
 from polytopic.topics.seeds import plant_seeds
@@ -125,7 +125,8 @@ class Joint:
                     found.append(below)
                     waiting.append((below, part, level + 1))
         trees = {lang: joined(s.topics[lang] for s in found if lang in s.topics) for lang in self._main.topics}
-        return self._with_supertopics(trees, found[-1].ids[-1] + 1)
+        trees = self._with_supertopics(trees, found[-1].ids[-1] + 1)
+        return {lang: without_stray_examples(tree, self._parallel.samples[lang]) for lang, tree in trees.items()}
 
     def _with_supertopics(self, trees: dict[str, Topics], first_id: int) -> dict[str, Topics]:
         main, vectors = self._main, self._parallel.vectors()

@@ -11,7 +11,9 @@ from polytopic.crosslingual.documents import STANDARD_ERRORS
 
 _SCHEMA = pa.schema(dict.fromkeys(("lang", "problem", "detail"), pa.string()))
 # With many documents any difference is above chance, so each must be large as well.
-_LOW_AGREEMENT, _RARE_TOPIC, _WIDE_GAP = 0.6, 0.5, 0.1
+_LOW_AGREEMENT, _WIDE_GAP = 0.6, 0.1
+# Translations should have the same topics, while unrelated texts differ by nature.
+_RARE_IN_TRANSLATION, _RARE_TOPIC = 0.75, 0.5
 _FEWEST_IDS = 12
 
 
@@ -33,13 +35,13 @@ def _figures_out_of_line(lang: str, figures: list[dict]) -> Iterator[tuple[str, 
             yield problem, f"Its {metric.removesuffix('_gap')} is over {-max(leads):.2f} below every other language's."
 
 
-def _missing_topics(lang: str, joint: Mapping[str, Results]) -> Iterator[tuple[str, str]]:
+def _missing_topics(lang: str, joint: Mapping[str, Results], rare: float) -> Iterator[tuple[str, str]]:
     sizes = {one: dict(zip(r.topics.main_ids.tolist(), r.sizes().tolist(), strict=True)) for one, r in joint.items()}
     own = sizes.pop(lang)
     for topic_id in sorted(set.intersection(*map(set, sizes.values()))):
         least = np.min([other[topic_id] / max(sum(other.values()), 1) for other in sizes.values()])
         expected, found = least * sum(own.values()), own.get(topic_id, 0)
-        if found < min(_RARE_TOPIC * expected, expected - STANDARD_ERRORS * np.sqrt(expected)):
+        if found < min(rare * expected, expected - STANDARD_ERRORS * np.sqrt(expected)):
             yield (
                 "missing topic",
                 f"Joint topic {topic_id} has {found:,} documents, where {expected:,.0f} or more are expected.",
@@ -49,9 +51,11 @@ def _missing_topics(lang: str, joint: Mapping[str, Results]) -> Iterator[tuple[s
 def language_warnings(own_figures: pa.Table, joint: Mapping[str, Results]) -> pa.Table:
     """Return lang, problem and detail. `own_figures` is the `language_consistency` of the per-language topics."""
     figures, rows = own_figures.to_pylist(), []
-    # Of two languages that are not translations, neither is the odd one out.
-    has_norm = len(joint) > 2 or "ami" in own_figures["metric"].to_pylist()
+    translated = {f[side] for f in figures if f["metric"] == "ami" for side in ("lang", "other_lang")}
     for lang in joint:
-        found = [*_figures_out_of_line(lang, figures), *(_missing_topics(lang, joint) if has_norm else ())]
+        found = list(_figures_out_of_line(lang, figures))
+        # Of two languages that are not translations, neither is the odd one out.
+        if translated or len(joint) > 2:
+            found += _missing_topics(lang, joint, _RARE_IN_TRANSLATION if lang in translated else _RARE_TOPIC)
         rows += [dict(zip(_SCHEMA.names, (lang, *warning), strict=True)) for warning in found]
     return pa.Table.from_pylist(rows, _SCHEMA)

@@ -1,5 +1,6 @@
 """Community Topic: communities of the term graph find the topics, and the texts sharpen them."""
 
+import logging
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from polytopic.shards import Shards
 from polytopic.text.matrices import text_term_counts
 from polytopic.topics.continuing import continued
 from polytopic.topics.describe import Found, describe, largest_first
-from polytopic.topics.hierarchy import add_subtopics, add_supertopics
+from polytopic.topics.hierarchy import add_subtopics, add_supertopics, without_stray_examples
 from polytopic.topics.lineage import Previous
 from polytopic.topics.refine import refine
 from polytopic.topics.result import Topics
@@ -27,6 +28,7 @@ FINE_RESOLUTION = 2
 COMMUNITIES_PER_ROOT_OF_TEXTS = 1 / 3
 FEWEST_TEXTS_TO_SPLIT = 50
 _STEP, _MOST_STEPS = 1.5, 10
+progress = logging.getLogger("polytopic.progress")
 
 
 class Community:
@@ -36,6 +38,10 @@ class Community:
         self, sample: Sample, edges: pa.Table, settings: FitSettings, previous: Previous | None = None
     ) -> None:
         self._sample, self._seeds = plant_seeds(sample, settings)
+        for name in sorted(settings.seed_words.keys() - self._seeds.names):
+            progress.warning(
+                "No seed word of %r is a term of the %s texts, so it is no topic there.", name, sample.lang
+            )
         self._edges, self._settings, self._options = edges, settings, settings.community
         self._previous = previous and previous.over(self._sample)
         self._paths_before = self._previous and self._previous.topics.paths(self._sample.vectors)
@@ -49,9 +55,10 @@ class Community:
         )
         members = self._communities(self._edges, at_least)
         if not members.nnz:
+            advice = "Lower community.threshold, or add" if self._options.threshold else "Add"
             raise NoTopicsError(
-                f"No co-occurring terms: in {len(sample):,} distinct texts, no three terms occur together more often "
-                "than chance. Add more or longer documents."
+                f"No co-occurring terms: in {len(sample):,} distinct texts with terms, no three terms occur together "
+                f"more often than chance. {advice} more or longer documents."
             )
         if self._options.refine:
             loadings = self._refined(sample, members, self._seeds.pinned, wanted or 2, exactly=bool(wanted))
@@ -65,7 +72,7 @@ class Community:
 
     def with_hierarchy(self, main: Topics) -> Topics:
         tree = add_subtopics(main, self._sample, self._split, self._settings.depth)
-        return add_supertopics(tree, self._sample, self._settings.seed)
+        return without_stray_examples(add_supertopics(tree, self._sample, self._settings.seed), self._sample)
 
     def _split(self, texts: Sample, is_own_term: np.ndarray) -> Found | None:
         edges = edges_within(self._edges, is_own_term)

@@ -5,12 +5,11 @@ from math import fsum
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from polytopic.arrays import codes_and_values, ranges
 from polytopic.errors import InputError
+from polytopic.texts import as_column
 
 
 def _contingency(groups: np.ndarray, other_groups: np.ndarray) -> sparse.csr_array:
@@ -67,26 +66,13 @@ def agreement(groups: np.ndarray, other_groups: np.ndarray) -> dict[str, float]:
     return {name: figures[name] for name in ("ami", "ari")}
 
 
-def as_labels(labels: Iterable[Any], n_documents: int) -> pa.Array | pa.ChunkedArray:
-    """Return a label for each document as text. None, NaN and the empty text are missing."""
-    try:
-        if not isinstance(labels, pa.Array | pa.ChunkedArray):
-            labels = pa.array(labels if hasattr(labels, "dtype") else list(labels), from_pandas=True)
-        column = pc.cast(labels, pa.string())
-    except (pa.ArrowException, TypeError) as error:
-        raise InputError("Labels must be all text or all numbers, one a document, and None where missing.") from error
-    if len(column) != n_documents:
-        raise InputError(f"There are {len(column):,} labels for {n_documents:,} documents. Pass one for each.")
-    return pc.if_else(pc.equal(column, ""), None, column)
-
-
 def label_agreement(labels: Iterable[Any], topics: Iterable[int]) -> dict[str, float]:
     """Return purity, nmi, ami and ari, given each document's label and topic id.
 
     Documents without a label are left out. Those without a topic (-1) count as one more topic.
     """
     topic = np.asarray(topics if isinstance(topics, np.ndarray) else list(topics))
-    label = codes_and_values(as_labels(labels, len(topic)))[0]
+    label = codes_and_values(as_column(labels, len(topic), "labels"))[0]
     if not (label >= 0).any():
         raise InputError("No document has a label. Pass labels for at least some.")
     if topic.dtype.kind not in "iu":

@@ -6,13 +6,12 @@ Each measure takes window counts and `top`, topics x ranks word ids with -1 for 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, repeat
-from numbers import Integral
 from operator import add
 
 import numpy as np
 
 from polytopic.association import npmi
-from polytopic.errors import InputError, suggest
+from polytopic.errors import InputError, check_whole, suggest
 from polytopic.metrics.windows import WHOLE_TEXT, WindowCounts, count_windows
 from polytopic.metrics.words import number_words
 
@@ -105,8 +104,8 @@ def topic_coherence(
     """
     if measure not in MEASURES:
         raise InputError(f"There is no measure {measure!r}. {suggest(str(measure), MEASURES)}")
-    if window is not None and not (isinstance(window, Integral) and window >= 1):
-        raise InputError(f"A window of {window!r} words is not possible. Pass a whole number from 1, or None.")
+    if window is not None:
+        check_whole("window", window, 1)
     score, usual_width = MEASURES[measure]
     ids, top = number_words(topics)
 

@@ -1,11 +1,30 @@
 """What all settings share: they are frozen, and a mistake gets one clear message."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from polytopic.errors import InputError, suggest
+
+
+@contextmanager
+def _first_fault() -> Iterator[None]:
+    """Turn pydantic's report into an `InputError` that names the first faulty setting."""
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place, given = ".".join(map(str, fault["loc"])), fault["input"]
+        reason = fault.get("ctx", {}).get("error") or f"{fault['msg']}, but it is {given!r}."
+        if fault["type"] == "literal_error":
+            choices = re.findall("'(.*?)'", fault["ctx"]["expected"])
+            reason = f"There is no choice {given!r}. {suggest(str(given), choices)}"
+        elif fault["type"] == "tuple_type":
+            reason = f"Expected several values but got one. Write a list: [{given!r}]."
+        raise InputError(f"{place}: {reason}" if place else str(reason)) from None
 
 
 class Settings(BaseModel):
@@ -21,16 +40,15 @@ class Settings(BaseModel):
                 raise ValueError(f"There is no setting {key!r}. {suggest(key, cls.model_fields)}")
         return values
 
+    def __init__(self, /, **values: Any) -> None:
+        with _first_fault():
+            super().__init__(**values)
+
+    # Otherwise pydantic builds nested settings through __init__ too, and a fault loses its full name.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
     @classmethod
     def checked(cls, values: dict[str, Any]) -> Self:
-        """Build the settings, or raise an `InputError` that names the first faulty one."""
-        try:
+        """Build the settings from values that are not yet known to have the right types."""
+        with _first_fault():
             return cls.model_validate(values)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(map(str, fault["loc"]))
-            reason = fault.get("ctx", {}).get("error") or f"{fault['msg']}, but it is {fault['input']!r}."
-            if fault["type"] == "literal_error":
-                choices = re.findall("'(.*?)'", fault["ctx"]["expected"])
-                reason = f"There is no choice {fault['input']!r}. {suggest(str(fault['input']), choices)}"
-            raise InputError(f"{place}: {reason}" if place else str(reason)) from None

@@ -38,9 +38,7 @@ class TextSettings(Settings):
 
     @field_validator("stop_words", "protected_terms", mode="before")
     @classmethod
-    def _a_list(cls, words: Any) -> Any:
-        if isinstance(words, str):
-            raise ValueError(f"Expected several words but got one text. Write a list: [{words!r}].")
+    def _in_order(cls, words: Any) -> Any:
         return sorted(words) if isinstance(words, set | frozenset) else words
 
     @field_validator("synonyms")

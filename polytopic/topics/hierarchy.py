@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import column_products, integers, renumbered
+from polytopic.arrays import column_products, integers, positions_in, renumbered
 from polytopic.graph.search import seeded, weighted_graph
 from polytopic.topics.describe import Found, describe
 from polytopic.topics.result import Topics, joined
@@ -71,6 +71,15 @@ def add_supertopics(topics: Topics, sample: Sample, seed: int) -> Topics:
     parent[np.searchsorted(topics.ids, main)] = np.where(members[group] > 1, first_id + np.argsort(order)[group], -1)
     tree = topics.topics.set_column(1, "parent_id", pa.array(parent, mask=parent < 0))
     return joined([replace(topics, topics=tree), replace(above, **kept)])
+
+
+def without_stray_examples(topics: Topics, sample: Sample) -> Topics:
+    """Drop the typical texts that the whole tree does not lead to their topic, as under `min_similarity`."""
+    typical = topics.typical_texts
+    paths = topics.paths(sample.vectors[np.searchsorted(sample.hashes, typical["text_hash"].to_numpy())])
+    above = np.append(integers(topics.topics["parent_id"]), -1)[positions_in(paths[0], topics.ids)]
+    is_own = (np.vstack([above, paths]) == typical["topic_id"].to_numpy()).any(axis=0)
+    return replace(topics, typical_texts=typical.filter(is_own))
 
 
 def relations(topics: Topics) -> pa.Table:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from polytopic.arrays import places_in_runs, run_starts
-from polytopic.errors import InputError
+from polytopic.errors import InputError, check_whole
 from polytopic.topics.hierarchy import relations
 from polytopic.topics.ranking import STORED_TERMS, top_values
 from polytopic.topics.result import Topics
@@ -41,19 +41,19 @@ class Topic:
         return [self._tree.topic(child) for child in self._tree.topics.children(self.id)]
 
     def words(self, n: int = 10) -> list[str]:
-        return self._tree.words.get(self.id, [])[:n]
+        return self._tree.words.get(self.id, [])[: check_whole("n", n)]
 
     def related(self, n: int = 3) -> dict["Topic", float]:
         """Return the topics beside this one that share most of its terms, with a weight from 0 to 1."""
-        return dict([pair for pair in self._tree.neighbours(self.id) if pair[1] > 0][:n])
+        return dict([pair for pair in self._tree.neighbours(self.id) if pair[1] > 0][: check_whole("n", n)])
 
     def unrelated(self, n: int = 3) -> dict["Topic", float]:
         """Return those that share least."""
-        return dict(self._tree.neighbours(self.id)[::-1][:n])
+        return dict(self._tree.neighbours(self.id)[::-1][: check_whole("n", n)])
 
     def typical_documents(self, n: int = 3) -> list:
         """Return up to ten documents, no text twice: positions in the fitted texts, or a project's document ids."""
-        return self._tree.typical_documents.get(self.id, [])[:n]
+        return self._tree.typical_documents.get(self.id, [])[: check_whole("n", n)]
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,8 @@ def refine(
     `start` and `pinned` number a text's group from 0, or have -1. The pinned groups keep their numbers.
     """
     n_texts = len(start)
+    if exactly and fewest <= pinned.max() + 1:
+        start = pinned
     group = renumbered(np.where(pinned >= 0, pinned, np.where(start < 0, -1, start + pinned.max() + 1)))
     # Terms that only one of these texts has say nothing about the others.
     shared = vectors[:, np.bincount(vectors.indices, minlength=vectors.shape[1]) > 1]

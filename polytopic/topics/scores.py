@@ -1,7 +1,6 @@
 """The rows of `topic_metrics` for one model, on its own corpus or on other texts."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.arrays import integers, positions_in, run_starts
-from polytopic.errors import InputError
-from polytopic.metrics.agreement import as_labels, label_agreement
+from polytopic.errors import InputError, check_whole
+from polytopic.metrics.agreement import label_agreement
 from polytopic.metrics.coherence import MEASURES
 from polytopic.metrics.diversity import topic_diversity
 from polytopic.metrics.hierarchy import affinities, specialisation
@@ -21,7 +20,7 @@ from polytopic.settings.engines import EngineChoice
 from polytopic.shards import Shards
 from polytopic.text.analysis import token_shards
 from polytopic.text.vocabulary import Vocabulary
-from polytopic.texts import as_texts, hash_texts
+from polytopic.texts import as_column, as_texts, hash_texts
 from polytopic.topics.ranking import STORED_TERMS, top_values
 from polytopic.topics.result import Topics, topic_of_each
 
@@ -71,7 +70,7 @@ def score_topics(topics: Topics, uses: Shards[pa.Table], documents: pa.Table, to
         if of_main := [values[row] for row in main if row in values]:
             whole[name] = np.mean(of_main)
     whole |= topic_diversity(terms[row] for row in main)
-    labels = as_labels(documents["label"], len(topic))
+    labels = as_column(documents["label"], len(topic), "labels")
     if pc.count_distinct(labels).as_py() > 1:
         whole |= label_agreement(labels, topic)
     rows: list[tuple] = [(None, name, value) for name, value in whole.items()]
@@ -90,10 +89,9 @@ def score_texts(
     top_n: int,
 ) -> pa.Table:
     """Return the figures of `score_topics` on any texts. Blank ones are left out, as they are in a run."""
-    if not (isinstance(top_n, Integral) and 2 <= top_n <= STORED_TERMS):
-        raise InputError(f"top_n is {top_n!r}. Pass a whole number from 2 to {STORED_TERMS}.")
+    check_whole("top_n", top_n, 2, STORED_TERMS)
     column = as_texts(texts)
-    label = pa.nulls(len(column), pa.string()) if labels is None else as_labels(labels, len(column))
+    label = as_column(labels, len(column), "labels")
     written = pc.not_equal(pc.utf8_trim_whitespace(column), "")
     column, label = column.filter(written), label.filter(written)
     hashes = hash_texts(column)

@@ -1,6 +1,5 @@
 """Seed words: they weigh more than other terms, and the texts that hold them are pinned to a named topic."""
 
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +11,6 @@ from polytopic.topics.sample import Sample
 from polytopic.topics.vectors import nearest
 
 SEED_WEIGHT = 4
-progress = logging.getLogger("polytopic.progress")
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,6 @@ def plant_seeds(sample: Sample, settings: FitSettings) -> tuple[Sample, Seeds]:
         return sample, Seeds([], np.full(len(sample), -1))
     is_seed = _seed_terms(sample, settings)
     sample = replace(sample, term_weights=sample.term_weights * np.where(is_seed.any(axis=1), SEED_WEIGHT, 1))
-    pinned, names = nearest(sample.vectors, is_seed), []
-    for topic, name in enumerate(settings.seed_words):
-        if (pinned == topic).any():
-            names.append(name)
-        else:
-            progress.warning(
-                "No seed word of %r is a term of the %s texts, so it is no topic there.", name, sample.lang
-            )
+    pinned = nearest(sample.vectors, is_seed)
+    names = [name for topic, name in enumerate(settings.seed_words) if topic in pinned]
     return sample, Seeds(names, renumbered(pinned))
