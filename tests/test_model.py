@@ -188,3 +188,10 @@ def test_mistaken_calls_say_what_to_do(call, message):
 def test_as_many_topics_as_seeds_leaves_no_other(seeds):
     model = TopicModel("en", n_topics=len(seeds), seed_words=seeds).fit(PLANTED)
     assert sorted(topic.name for topic in model.topics()) == sorted(seeds)
+
+
+def test_a_seeded_topic_keeps_its_texts_among_many_topics():
+    texts = texts_of(demo("en"))
+    model = TopicModel("en", n_topics=40, seed_words={"Wet": ["rain"]}).fit(texts)
+    given = {model.topic(topic).name for text, topic in zip(texts, model.labels_, strict=True) if " rain " in text}
+    assert (given, len(model.topics())) == ({"Wet"}, 40)

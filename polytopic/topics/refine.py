@@ -86,24 +86,24 @@ class _Groups:
 
 
 def _settle(vectors: sparse.csr_array, group: np.ndarray) -> np.ndarray:
-    return renumbered(nearest(vectors, loadings_of(sums_by_group(vectors, group, group.max() + 1))))
+    return nearest(vectors, loadings_of(sums_by_group(vectors, group, group.max() + 1)))
 
 
-def _split_until(vectors: sparse.csr_array, group: np.ndarray, n_topics: int) -> np.ndarray:
-    """While groups are missing, split one by the term that parts most of its texts from the rest."""
+def _split_until(vectors: sparse.csr_array, group: np.ndarray, pinned: np.ndarray, n_topics: int) -> np.ndarray:
+    """While groups are missing, split one by the term that parts most of its free texts from the rest."""
     tried = np.zeros(vectors.shape[1], dtype=bool)
     for _ in range(3 * n_topics):
-        n_groups = group.max() + 1
-        if _settle(vectors, _settle(vectors, group)).max() + 1 >= n_topics:
+        n_groups, free = group.max() + 1, np.where(pinned < 0, group, -1)
+        if renumbered(_settle(vectors, _settle(vectors, group))).max() + 1 >= n_topics:
             break
-        holding = sums_by_group(vectors.sign(), group, n_groups)
+        holding = sums_by_group(vectors.sign(), free, n_groups)
         parted = np.minimum(holding, np.bincount(group[group >= 0]) - holding) * ~tried[:, None]
         term, parent = np.unravel_index(parted.argmax(), parted.shape)
         if not parted[term, parent]:
             break
         tried[term] = True
-        group = np.where((group == parent) & (vectors[:, [term]].toarray().ravel() > 0), n_groups, group)
-        group = _settle(vectors, group)
+        group = np.where((free == parent) & (vectors[:, [term]].toarray().ravel() > 0), n_groups, group)
+        group = renumbered(np.where(pinned >= 0, pinned, _settle(vectors, group)))
     return group
 
 
@@ -140,4 +140,4 @@ def refine(
         groups.sharpen(max(1, _WORK_BETWEEN_MERGES // len(groups)))
     groups.sharpen(LAST_ROUNDS)
     group = renumbered(np.where(pinned >= 0, pinned, nearest(shared, loadings_of(groups.sums))))
-    return _split_until(vectors, group, fewest) if exactly else group
+    return _split_until(vectors, group, pinned, fewest) if exactly else group
