@@ -1,6 +1,8 @@
 """`polytopic assign`: the stored topics for the documents of a file. The project stays as it is."""
 
+import os
 from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -11,12 +13,29 @@ import pyarrow.compute as pc
 from polytopic.corpus.documents import read_documents
 from polytopic.corpus.sources import source_files
 from polytopic.corpus.spool import Spool
+from polytopic.errors import InputError
 from polytopic.model import TopicModel
 from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
 from polytopic.store.published import Published
 
 _BATCH_ROWS = 50_000
+
+
+def _would_read(source: Path, path: Path) -> bool:
+    """Tell whether a file, folder or glob covers the path, which need not exist yet."""
+    source, path = source.resolve(), path.resolve()
+    if "**" in source.parts:
+        return fnmatch(str(path), str(source).replace(f"**{os.sep}", "*"))
+    return any(one == source or one.match(str(source)) for one in (path, *path.parents))
+
+
+def check_destination(project: Project, inputs: Sequence[Path], to: Path) -> None:
+    if to.suffix != ".parquet":
+        raise InputError(f"{to} would be a Parquet file. Pass a name that ends in .parquet to --to.")
+    sources = [path for name in project.corpora for path in project.sources_of(name)]
+    if any(_would_read(source, to) for source in (*inputs, *sources)):
+        raise InputError(f"{to} is among the files that documents are read from. Pass another path to --to.")
 
 
 def _models(project: Project, corpus: str, name: str) -> dict[str, TopicModel]:

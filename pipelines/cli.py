@@ -77,6 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     assign.add_argument("--model", metavar="NAME", help="(default: the corpus's main model)")
     for role in ("text", "id", "lang"):
         assign.add_argument(f"--{role}-column", metavar="NAME", help="(default: as for the corpus)")
+    assign.add_argument("--table", "--sheet", metavar="NAME", help="(default: as for the corpus)")
 
     explore = command("explore", "Move through a project's topics in the terminal.")
     explore.add_argument("words", nargs="*", default=[], metavar="COMMAND", help="one command to run, such as: show 3")

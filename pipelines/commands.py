@@ -19,7 +19,7 @@ from polytopic.store.published import Published
 from polytopic.store.report import report_path
 from polytopic.store.revisions import published_findings
 
-from .assign import assigned
+from .assign import assigned, check_destination
 from .demo import write_demo
 from .explore import Explorer
 from .planner import Step
@@ -98,11 +98,7 @@ def assign(
     out: Path, inputs: Sequence[Path], to: Path, corpus: str | None = None, model: str | None = None, **columns: str
 ) -> None:
     project = _project(out)
-    if to.suffix != ".parquet":
-        raise InputError(f"{to} would be a Parquet file. Pass a name that ends in .parquet to --to.")
-    sources = [*inputs, *(path for name in project.corpora for path in project.sources_of(name))]
-    if to.resolve() in {path.resolve() for path in sources}:
-        raise InputError(f"{to} holds documents, and would be overwritten. Pass another path to --to.")
+    check_destination(project, inputs, to)
     write_parquet(to, rows := assigned(project, inputs, corpus, model, **columns))
     print(f"{len(rows) - rows['topic_id'].null_count:,} of {len(rows):,} documents have a topic: {to}")
 

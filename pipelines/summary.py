@@ -44,7 +44,7 @@ def describe(project: Project, corpus: str) -> Iterator[str]:
     for row, (topic_id, lang, n_documents, words) in enumerate(topics):
         shown = "" if row and topics[row - 1][0] == topic_id else topic_id
         yield f"  {shown:>5}  {lang:<4}  {n_documents:>9,}  {words}"
-    for lang, reason in languages_without_topics(chain).items():
+    for lang, reason in languages_without_topics(chain.last_outputs).items():
         yield f"         {lang:<4}  has no topics. {reason}"
     for joint, own in agreement:
         yield f"\nTranslations in the same topic: {joint:.0%} for joint topics, {own:.0%} for per-language ones."

@@ -5,8 +5,8 @@ from itertools import chain
 
 from polytopic.errors import InputError
 from polytopic.store.chain import Chain
+from polytopic.store.cleanup import remove_unused
 from polytopic.store.project import Project
-from polytopic.store.revisions import remove_unused
 
 from .planner import Step, steps_of_corpus, steps_of_project
 

@@ -134,6 +134,31 @@ def test_joint_topics_keep_their_ids_and_another_language_is_left_alone(out, nig
     assert query(out, "SELECT name FROM current_topics WHERE doc_id = 'gar01'") == [("Garden",)]
 
 
+def test_ids_last_when_a_second_language_makes_the_joint_topics_the_main_ones(out, night):
+    german = dated(GERMAN, "2025-01-10")
+    night(OLD + NEW)
+    before = topic_of(out)
+    add_settings(out, '[corpora.p.edits.en]\n0.name = "Mine"')
+    printed = night(OLD + NEW + german)
+    assert "edits of its community topics do not apply" in printed and "under another topic" not in printed
+    joint = topic_of(out)
+    assert before.items() <= joint.items() and joint["gar01"] not in before.values()
+    night(OLD + NEW)
+    assert topic_of(out) == before
+    assert "under another topic" in night(OLD + NEW + german)
+    assert set(topic_of(out).values()).isdisjoint(joint.values())
+
+
+def test_a_frozen_corpus_keeps_the_topics_of_a_language_that_dwindles(out, night):
+    german = dated(GERMAN, "2025-01-10")
+    night(OLD + german, "--frozen")
+    before, terms = topic_of(out), results(out)["topic_terms"]
+    night(OLD + german[:3])
+    assert topic_of(out).items() <= before.items()
+    assert "lose its topics in de" in night(OLD, status=2)
+    assert results(out)["topic_terms"] == terms
+
+
 def test_a_frozen_corpus_assigns_and_tells_its_drift(out, night):
     def drift():
         return query(out, "SELECT value FROM topic_metrics WHERE metric = 'drift'")[0][0]
@@ -159,6 +184,32 @@ def test_an_overwritten_export_stops_the_run_or_is_added(out, night):
     night([OLD[0] | {"text": "mast keel hull"}, OLD[1] | {"text": ""}])
     topic = topic_of(out)
     assert len(topic) == 120 and topic["bak01"] == topic["sai01"] and topic["bak02"] is None
+
+
+def test_kept_documents_outlast_a_slip_in_the_settings(out, night):
+    night(dated(GERMAN, "2025-01-10"), "--keep-earlier")
+    settings = (path := out / "polytopic.toml").read_text()
+    night(NEW, "--lang", "en")
+    path.write_text(settings.replace("corpora.p", "corpora.q"))
+    assert "no longer lists p" in night(OLD, status=2)
+    path.write_text(settings)
+    night(NEW)
+    assert len(topic_of(out)) == 176 and None not in topic_of(out).values()
+
+
+def test_the_users_own_files_under_data_stay(out, night):
+    own = write_rows(out / "data" / "_raw" / "export.json", OLD)
+    (out / "data" / "_staged" / "warehouse.json").write_text("{")
+    night(OLD)
+    assert own.exists()
+
+
+@pytest.mark.parametrize("source", ["in", "in/*", "in/*/*.parquet", "**/*.parquet", "in/2025/a.parquet"])
+def test_assign_writes_over_no_source(tmp_path, command, source):
+    (tmp_path / "polytopic.toml").write_text(f'[corpora.p]\nsources = ["{source}"]')
+    new, to = write_rows(tmp_path / "new.csv", OLD), write_rows(tmp_path / "in" / "2025" / "a.parquet", OLD)
+    status, printed = command("assign", new, "--out", tmp_path, "--to", to)
+    assert status == 2 and "another path" in printed
 
 
 def test_a_failed_blocking_check_leaves_the_warehouse(out, night):

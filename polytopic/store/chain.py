@@ -16,7 +16,7 @@ from polytopic.settings.community import GRAPH_SETTINGS
 from polytopic.settings.engines import EngineChoice, engine_for
 from polytopic.settings.text import TOKEN_SETTINGS
 from polytopic.store.files import FORMAT_VERSION, DamagedError, digest, read_json, write_json
-from polytopic.store.manifests import Entry, current_manifest
+from polytopic.store.manifests import STAGED, Entry, current_manifest
 from polytopic.store.outputs import JOINT, Output, fingerprint
 from polytopic.store.project import Project
 from polytopic.text.engines.models import identify
@@ -24,7 +24,6 @@ from polytopic.text.engines.models import identify
 LANGUAGE_STAGES = ("tokens", "terms", "graph", "fit", "topics", "document_topics", "topic_metrics")
 # The joint model's stages, and the stage of one language that each stands for.
 JOINT_STAGES = {"joint_topics": "topics", "joint_document_topics": "document_topics", "joint_metrics": "topic_metrics"}
-STAGED = "_staged"
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -83,12 +82,12 @@ class Chain:
         """Return the files that the sources hold now, and the output for their contents."""
         files = source_files(self.project.sources_of(self.corpus), self.project.folder)
         contents = [(file.name, file.is_readable and list(map(digest, file.parts))) for file in files]
-        made_from = (contents, self._read_settings, supported_languages(), code_digest("corpus"))
+        made_from = (contents, self._read_settings, supported_languages(), self.frozen_languages, code_digest("corpus"))
         recipe = self._output("documents", None, *made_from).fingerprint
         earlier = self.earlier_documents() if self.settings.keep_earlier else None
         if earlier and earlier.plan["recipe"] == recipe:
             return files, replace(earlier, _published=None)
-        plan = {"recipe": recipe, "basis": earlier and earlier.fingerprint}
+        plan = {"recipe": recipe, "basis": earlier and earlier.fingerprint, "keeps": self.settings.keep_earlier}
         return files, replace(self._output("documents", None, plan), plan=plan)
 
     def stage(self, documents: Output | None) -> None:
@@ -124,10 +123,18 @@ class Chain:
             # The tokens stage reports it. Other corpora of the project must still run.
             return "missing"
 
+    @cached_property
+    def _last_fits(self) -> dict[str | None, Output]:
+        """The current revision's fits that have topics, by language. The joint one is under None."""
+        return {output.lang: output for output in self.last_outputs if "ids" in output.summary}
+
+    @property
+    def frozen_languages(self) -> list[str]:
+        return [lang for lang in self._last_fits if lang and self.settings.frozen]
+
     def frozen_fit(self, lang: str | None) -> Output | None:
         """Return the stored fit that a frozen corpus keeps. Without one, it is fitted once."""
-        last = self.last("fit", lang)
-        if not (self.settings.frozen and last and "ids" in last.summary):
+        if not (self.settings.frozen and (last := self._last_fits.get(lang))):
             return None
         # Joint topics cannot stay as they are when a language comes or goes.
         return last if lang or self.languages.keys() == (self.published or {})["engines"].keys() else None
@@ -157,6 +164,13 @@ class Chain:
             and (last.is_complete or last.basis or not last.plan["basis"])
         ):
             return replace(last, _published=None)
+        next_ids = (self.published or {}).get("next_ids", {})
+        next_id = next_ids.get(lang or JOINT, 0)
+        if not lang and len(self.languages) > 1 and None not in self._last_fits:
+            # Joint topics take over `current_topics` from one language's, so they count on from its ids.
+            # They keep those ids too, unless earlier joint topics have given them another meaning.
+            next_id = max(next_ids.values(), default=0)
+            last = None if JOINT in next_ids else next(iter(self._last_fits.values()), None)
         basis = last and (last if last.is_complete else last.basis)
         plan = {
             "recipe": recipe,
@@ -164,7 +178,7 @@ class Chain:
             "basis": basis and basis.fingerprint,
             # Topics that were found under other settings would work against the new ones.
             "warm": bool(self.settings.warm_start and last and basis and last.plan["settings"] == settings),
-            "next_id": (self.published or {}).get("next_ids", {}).get(lang or JOINT, 0),
+            "next_id": next_id,
         }
         return replace(self._output("fit", lang, plan), model=model, plan=plan)
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from polytopic.settings.nightly import Check
 from polytopic.store.chain import Chain
 from polytopic.store.files import is_intact, read_parquet
-from polytopic.store.outputs import Output, Summary
+from polytopic.store.outputs import JOINT, Output, Summary
 from polytopic.store.stages import languages_without_topics
 
 CHECKS: dict[Check, str] = {
@@ -49,7 +49,7 @@ def _figures(outputs: Sequence[Output], metric: str) -> dict[str, float]:
 
 def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, str]]:
     limits, last = chain.settings.checks, chain.last_outputs
-    for lang, reason in languages_without_topics(chain).items():
+    for lang, reason in languages_without_topics(outputs).items():
         yield "empty_language", f"({lang}) has documents but no topics. {reason}"
     for where, drift in _figures(outputs, "drift").items():
         if drift > limits.drift:
@@ -63,6 +63,13 @@ def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, st
         if before.get(where, npmi) - npmi > limits.coherence:
             yield "coherence", f"({where}) has NPMI {npmi:.2f}, down from {before[where]:.2f}."
     earlier = _rows(last, "document_topics", pc.field("rank") == 1)
+    if chain.published and (was := chain.published["model"]) != (main_model := chain.main_model):
+        # Readers of `current_topics` see one model's ids give way to the other's.
+        earlier |= {
+            f"{lang}, {main_model}": rows for lang in chain.languages if (rows := earlier.get(f"{lang}, {was}"))
+        }
+        if {scope == JOINT for scope in chain.settings.edits} == {was == JOINT}:
+            yield "churn", f"has the main model {main_model} now, to which the edits of its {was} topics do not apply."
     for where, main in _rows(outputs, "document_topics", pc.field("rank") == 1).items():
         both = main.join(earlier.get(where, main), "doc_id", join_type="inner", right_suffix="_before")
         if (churn := pc.mean(pc.not_equal(both["topic_id"], both["topic_id_before"])).as_py() or 0) > limits.churn:

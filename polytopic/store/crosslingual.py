@@ -24,7 +24,7 @@ from polytopic.topics.hierarchy import relations
 
 def _with_topics(chain: Chain) -> list[str]:
     """A corpus in which no language has topics stops here, and so is never published."""
-    failed = stages.languages_without_topics(chain)
+    failed = stages.languages_without_topics(chain.results())
     if len(failed) == len(chain.languages):
         reasons = " ".join(f"({lang}) {reason}" for lang, reason in failed.items())
         count = chain.documents.summary["documents"]

@@ -1,6 +1,7 @@
 """The documents stage: a corpus's sources to stored rows and shards of distinct texts."""
 
 from collections import Counter
+from collections.abc import Collection
 from functools import partial
 from hashlib import sha256
 from tempfile import TemporaryFile
@@ -20,6 +21,8 @@ from polytopic.texts import shard_rows_by_size
 
 # A language's first few documents are stored too, since more may follow.
 _WITH_TEXT = ("ok", "too few to model")
+# Where the project has the only copy, modelling one language must not lose the others.
+_KEPT = (*_WITH_TEXT, "other language")
 
 
 def _store_texts(output: Output, documents: pa.Table, spool: Spool, lang: str, rows: np.ndarray) -> dict[str, str]:
@@ -45,7 +48,7 @@ def _is_in(table: pa.Table, others: pa.Table, *columns: str) -> np.ndarray:
 
 def _earlier_rows(earlier: Output, spool: Spool, documents: pa.Table) -> pa.Table:
     """Return the earlier documents that no new row replaces, and add their texts to the spool."""
-    rows = earlier.table("documents").filter(pc.field("status").isin(_WITH_TEXT))
+    rows = earlier.table("documents").filter(pc.field("status").isin(_KEPT))
     of_any_language = documents.filter(pc.field("lang").is_null())
     rows = rows.filter(~_is_in(rows, documents, "doc_id", "lang") & ~_is_in(rows, of_any_language, "doc_id"))
     parts = [rows[:0]]
@@ -90,6 +93,23 @@ def _refuse_large_loss(chain: Chain, documents: pa.Table) -> None:
         )
 
 
+def _with_frozen_strays(chain: Chain, documents: pa.Table) -> pa.Table:
+    """Stored topics serve a language however few its documents are."""
+    is_frozen = pc.is_in(documents["lang"], pa.array(chain.frozen_languages, pa.large_string()))
+    status = pc.if_else(
+        pc.and_(is_frozen, pc.equal(documents["status"], "too few to model")), "ok", documents["status"]
+    )
+    return documents.set_column(documents.column_names.index("status"), "status", status)
+
+
+def _refuse_loss_of_frozen(chain: Chain, languages: Collection[str]) -> None:
+    if not chain.project.forced and (lost := [lang for lang in chain.frozen_languages if lang not in languages]):
+        raise InputError(
+            f"{chain.corpus} is frozen, and would lose its topics in {' and '.join(lost)}, in which it now has no "
+            "documents. To keep the earlier documents, pass --keep-earlier. To drop those topics, pass --force."
+        )
+
+
 def store_documents(chain: Chain) -> Output:
     chain.check_frozen()
     files, output = chain.documents_of_sources()
@@ -101,15 +121,17 @@ def store_documents(chain: Chain) -> Output:
             spool = Spool(file)
             earlier = partial(_earlier_rows, kept, spool) if kept else None
             documents, notes = read_documents(files, chain.settings, spool, earlier)
+            documents = _with_frozen_strays(chain, documents)
             _refuse_large_loss(chain, documents)
             output.write("documents", documents)
             languages: dict[str, dict[str, str]] = {}
-            for status in _WITH_TEXT:
+            for status in _KEPT if chain.settings.keep_earlier else _WITH_TEXT:
                 chosen = pc.equal(documents["status"], status)
                 for lang in sorted(pc.unique(documents["lang"].filter(chosen)).to_pylist()):
                     rows = np.flatnonzero(pc.and_kleene(chosen, pc.equal(documents["lang"], lang)).to_numpy())
                     digests = _store_texts(output, documents, spool, lang, rows)
                     languages |= {lang: digests} if status == "ok" else {}
+        _refuse_loss_of_frozen(chain, languages)
         statuses = Counter(documents["status"].to_pylist())
         return {"documents": len(documents), "statuses": statuses, "notes": notes, "languages": languages}
 

@@ -79,7 +79,9 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(path.read_text(encoding="utf-8"))
     except ValueError:
-        raise DamagedError(f"{path} is damaged. Restore it from a backup, or delete it.") from None
+        raise DamagedError(
+            f"{path} is damaged. Restore it from a backup, or delete it to start the topics and their ids anew."
+        ) from None
     check_format(content.pop("format_version", None), path)
     return content
 

@@ -1,17 +1,17 @@
 """Revisions: one manifest commits the project's results, and the warehouse is built from it."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from polytopic.errors import InputError
 from polytopic.settings import FitSettings
-from polytopic.store.chain import STAGED, Chain, code_digest
+from polytopic.store.chain import Chain, code_digest
 from polytopic.store.checks import Finding, findings_of
-from polytopic.store.files import DRAFTS, digest, is_intact, read_json, replacing, write_json
+from polytopic.store.cleanup import remove_unused
+from polytopic.store.files import DamagedError, digest, is_intact, read_json, replacing, write_json
 from polytopic.store.history import lineage_of, repaired, retained, snapshot
-from polytopic.store.manifests import Entry, Manifest, current_manifest, manifest_path
-from polytopic.store.outputs import Output, fingerprint
+from polytopic.store.manifests import Entry, Manifest, current_manifest, manifest_path, stamp_path
+from polytopic.store.outputs import fingerprint
 from polytopic.store.project import Project
 from polytopic.store.warehouse import filled_warehouse, insert, load
 
@@ -43,18 +43,14 @@ def _candidate(chain: Chain) -> Entry | None:
     }
 
 
-def _stamp_path(project: Project) -> Path:
-    return project.data / STAGED / "warehouse.json"
-
-
 def _stamp(project: Project, manifest: Manifest) -> dict[str, str]:
     return {"made_from": fingerprint(manifest, code_digest("store")), "digest": digest(project.warehouse)}
 
 
 def _is_built(project: Project, manifest: Manifest) -> bool:
     history = (file for entry in manifest["corpora"].values() for file in entry["history"])
-    with suppress(FileNotFoundError):
-        is_current = read_json(_stamp_path(project)) == _stamp(project, manifest)
+    with suppress(FileNotFoundError, DamagedError):
+        is_current = read_json(stamp_path(project)) == _stamp(project, manifest)
         return is_current and all(is_intact(project.data, file) for file in history)
     return False
 
@@ -87,13 +83,25 @@ def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
             write_json(manifest_path(project, manifest["revision"]), manifest)
         # A log that a writer of the old file left behind must not be replayed on the new one.
         project.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
-    write_json(_stamp_path(project), _stamp(project, manifest))
+    write_json(stamp_path(project), _stamp(project, manifest))
+
+
+def _refuse_loss_of_kept(project: Project, previous: Manifest) -> None:
+    """A slip in a corpus's name must not delete documents of which the project has the only copy."""
+    for name, entry in previous["corpora"].items():
+        has_kept = any(record["plan"].get("keeps") for record in entry["outputs"])
+        if has_kept and name not in project.corpora and not project.forced:
+            raise InputError(
+                f"{project.settings_path} no longer lists {name}, whose earlier documents only this project holds. "
+                "List it again, or pass --force to delete them."
+            )
 
 
 def publish(project: Project) -> Publication:
     """Commit each corpus that is complete and passes its blocking checks, and keep the last results of the others."""
     with project.alone():
         previous, corpora = current_manifest(project), {}
+        _refuse_loss_of_kept(project, previous)
         held: list[Finding] = []
         for name in project.corpora:
             chain = Chain(project, name)
@@ -119,28 +127,3 @@ def publish(project: Project) -> Publication:
 
 def published_findings(manifest: Manifest) -> list[Finding]:
     return [Finding(*finding) for entry in manifest["corpora"].values() for finding in entry["findings"]]
-
-
-def remove_unused(project: Project) -> None:
-    """Delete all under `data/` that is neither in the current revision nor on its way into the next.
-
-    So a document that has left the sources also leaves the folder.
-    """
-    with project.alone():
-        manifest = current_manifest(project)
-        chains = [Chain(project, name) for name in project.corpora]
-        outputs = [output for chain in chains for output in chain.outputs() if output.is_complete]
-        outputs += [Output.of(project.data, r) for entry in manifest["corpora"].values() for r in entry["outputs"]]
-        # A damaged fit is made again from the one that it followed.
-        outputs += [basis for output in outputs if output.stage == "fit" and (basis := output.basis)]
-        files = [file for output in outputs for file in output.record["files"]]
-        files += [file for entry in manifest["corpora"].values() for file in entry["history"]]
-        used = {project.data / file["path"] for file in files} | {output.record_path for output in outputs}
-        used |= {manifest_path(project, manifest["revision"]), _stamp_path(project)} | {c.pointer for c in chains}
-        ours = [*project.data.glob("*/corpus=*/**/fingerprint=*/*"), *project.data.glob("_*/*.json")]
-        for path in {*ours, *project.data.glob(f"_*/{DRAFTS}"), *project.folder.glob(DRAFTS)} - used:
-            if path.is_file():
-                path.unlink()
-        for folder in sorted(project.data.glob("*/corpus=*/**"), reverse=True):
-            if folder.is_dir() and not any(folder.iterdir()):
-                folder.rmdir()

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -196,7 +196,7 @@ def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
     return build_logged(outputs[stage], make)
 
 
-def languages_without_topics(chain: Chain) -> dict[str, str]:
+def languages_without_topics(outputs: Iterable[Output]) -> dict[str, str]:
     """Return why, for each language that has documents but no topics."""
-    summaries = {lang: chain.of_language(lang)["topic_metrics"].summary for lang in chain.languages}
+    summaries = {output.scope: output.summary for output in outputs if output.stage == "topic_metrics"}
     return {lang: summary[NO_TOPICS] for lang, summary in summaries.items() if NO_TOPICS in summary}
