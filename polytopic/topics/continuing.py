@@ -44,6 +44,11 @@ def _with_new_themes(vectors: sparse.csr_array, group: np.ndarray, is_new: np.nd
     return group
 
 
+def _in_new_group(group: np.ndarray, is_new: np.ndarray) -> np.ndarray:
+    """Mark the texts of the groups that are mostly of new texts."""
+    return (np.bincount(group + 1, is_new) >= _MOSTLY * np.bincount(group + 1))[group + 1] & (group >= 0)
+
+
 def _cosines(vectors: sparse.csr_array, group: np.ndarray) -> np.ndarray:
     cosines = column_products(loadings_of(sums_by_group(vectors, group, group.max() + 1)))
     np.fill_diagonal(cosines, 0)
@@ -76,8 +81,14 @@ def continued(
         return fresh
     if fixed_number:
         # With no room for one more, the previous topics stand only while the fresh ones have no new theme.
-        new_shares = np.bincount(fresh + 1, is_new)[1:] / np.maximum(np.bincount(fresh + 1)[1:], 1)
-        return group if group.max() == fresh.max() and new_shares.max() < _MOSTLY else fresh
+        return group if group.max() == fresh.max() and not _in_new_group(fresh, is_new).any() else fresh
+    # Where new texts have all but taken over a topic, it was only the nearest place for them.
+    taken_over = _in_new_group(group, is_new) & _in_new_group(fresh, is_new)
+    if taken_over.any():
+        starts = np.bincount(fresh[taken_over], minlength=fresh.max() + 1) > np.bincount(fresh[fresh >= 0]) / 2
+        moves = np.append(starts, False)[fresh]
+        group = renumbered(np.where(moves, group.max() + 1 + fresh, group))
+        group = renumbered(np.where(np.bincount(group + 1)[group + 1] >= fewest, group, -1))
     group = _with_new_themes(vectors, group, is_new, fewest)
     allowance = (MAY_MOVE + MAY_MOVE_PER_GROWTH * growth) * (~is_new).sum()
     for texts, target in sorted(_changes(vectors, group, fresh), key=lambda change: (change[0] & ~is_new).sum()):

@@ -79,6 +79,13 @@ def _members(topics: Topics, sample: Sample, ids: np.ndarray) -> sparse.csr_arra
     return sparse.csr_array((np.ones(len(text)), cells), (len(sample), len(ids)))
 
 
+def _likeness_needed(topics: Topics) -> np.ndarray:
+    """An heir must be clearly more like a topic than its closest peer is: a quarter of the way from there to 1."""
+    likeness, level = (topics.all_loadings.T @ topics.all_loadings).toarray(), topics.topics["level"].to_numpy()
+    peers = (level[:, None] == level) & ~np.eye(len(level), dtype=bool)
+    return np.maximum((3 * (likeness * peers).max(axis=1) + 1) / 4, LEAST_LIKENESS)
+
+
 def _relabelled(topics: Topics, ids: np.ndarray, lasting: np.ndarray) -> Topics:
     def relabel(table: pa.Table) -> pa.Table:
         for name in {"topic_id", "parent_id"} & set(table.column_names):
@@ -111,7 +118,9 @@ def with_lasting_ids(
         likeness *= beside
         # The previous model finds a place even for a text on a theme that it never knew.
         alike = (likeness == likeness.max(axis=0)) & (likeness == likeness.max(axis=1, keepdims=True))
-        arrived = (then[is_new].T @ now[is_new]).toarray() * (alike & (likeness >= LEAST_LIKENESS))
+        needed = np.zeros(len(old_ids))
+        needed[np.searchsorted(old_ids, before.topics.ids)] = _likeness_needed(before.topics)
+        arrived = (then[is_new].T @ now[is_new]).toarray() * (alike & (likeness >= needed[:, None]))
         shared += (then[~is_new].T @ now[~is_new]).toarray() * beside + arrived
         sizes += now.sum(axis=0)
         old_sizes += then[~is_new].sum(axis=0) + arrived.sum(axis=1)
