@@ -14,12 +14,12 @@ from typing import Any
 from common import LABELLED, last_json_line, parser, print_table
 
 # As for the peers, imports and reading the file are left out. Loading our tagger is not.
-FIT = """
+TIMED = """
 import json, sys, time, pyarrow.parquet as pq
-from polytopic import TopicModel
+from polytopic import TopicModel, analyse
 texts = pq.read_table(sys.argv[1], filters=[("lang", "=", sys.argv[2])])["text"].to_pylist()
 start = time.perf_counter()
-TopicModel(sys.argv[2]).fit(texts)
+analyse(texts, sys.argv[2]) if sys.argv[3] == "analyse" else TopicModel(sys.argv[2]).fit(texts)
 print(json.dumps({"seconds": time.perf_counter() - start}))
 """
 
@@ -38,17 +38,19 @@ def whole_run(corpus: Path) -> dict[str, Any]:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--corpora", nargs="+", default=["bbc", "20ng"])
+    options.add_argument("--corpora", nargs="+", default=["bbc", "20ng"], help="NAME or NAME:LANG")
     options.add_argument(
         "--peers", nargs="*", default=["nmf", "gensim-lda", "tomotopy"], help="paper needs SPACY_MODEL"
     )
+    options.add_argument("--no-run", action="store_true", help="leave out the command line")
     options.add_argument("--runs", type=int, default=3)
     arguments = options.parse_args()
-    for corpus in arguments.corpora:
-        lang, path = LABELLED.get(corpus, "en"), arguments.material.corpus(corpus)
+    for corpus, _, lang in (entry.partition(":") for entry in arguments.corpora):
+        lang, path = lang or LABELLED.get(corpus, "en"), arguments.material.corpus(corpus)
         contenders: dict[str, Callable[[], dict[str, Any]]] = {
-            "TopicModel.fit": partial(last_json_line, [sys.executable, "-c", FIT, path, lang]),
-            "polytopic run": partial(whole_run, path),
+            "TopicModel.fit": partial(last_json_line, [sys.executable, "-c", TIMED, path, lang, "fit"]),
+            "analyse": partial(last_json_line, [sys.executable, "-c", TIMED, path, lang, "analyse"]),
+            **({} if arguments.no_run else {"polytopic run": partial(whole_run, path)}),
             **{peer: partial(arguments.material.peer, peer, corpus, lang) for peer in arguments.peers},
         }
         # In turns, so that a machine whose speed drifts treats all alike.
