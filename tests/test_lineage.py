@@ -1,7 +1,11 @@
 import random
 
+import numpy as np
+import pytest
+
 from polytopic import TopicModel
-from support import invented_words
+from polytopic.topics.lineage import with_lasting_ids
+from support import invented_words, planted, texts_of
 
 WORDS = invented_words(120)
 
@@ -33,3 +37,33 @@ def test_themes_keep_their_ids_when_all_texts_are_new():
     )
     for number in range(3):
         assert ids(second, theme(number, 1)) == ids(first, theme(number, 0))
+
+
+@pytest.mark.parametrize(
+    ("texts", "n_new"),
+    [(texts_of(planted()), 20), (theme(0, 0) + theme(1, 0) + theme(2, 0, 100), 80)],
+    ids=["28", "100"],
+)
+def test_a_theme_that_grows_stays_one_topic(texts, n_new):
+    first = TopicModel("en").fit(texts[:-n_new])
+    second = TopicModel("en").fit(texts, previous=first)
+    assert second.labels_.tolist() == first.labels_.tolist() + [first.labels_[-1]] * n_new
+
+
+def test_the_lineage_tells_of_a_split_and_of_a_merge(monkeypatch):
+    def recording(*arguments):
+        model, lineage = with_lasting_ids(*arguments)
+        events[:] = [tuple(row.values()) for row in lineage.to_pylist() if row["event"] != "continued"]
+        return model, lineage
+
+    events, texts = [], texts_of(planted())[:-4]
+    monkeypatch.setattr("polytopic.model.with_lasting_ids", recording)
+    three = TopicModel("en", depth=1).fit(texts)
+    two = TopicModel("en", n_topics=2, depth=1).fit(texts, previous=three)
+    moved = three.labels_ != two.labels_
+    ((gone, heir),) = set(zip(three.labels_[moved], two.labels_[moved], strict=True))
+    dice = pytest.approx(2 * moved.sum() / (moved.sum() + (two.labels_ == heir).sum()))
+    assert events == [(heir, gone, "merged", dice)]
+    again = TopicModel("en", depth=1).fit(texts, previous=two)
+    assert events == [(3, heir, "split", dice)]
+    assert again.labels_.tolist() == np.where(moved, 3, three.labels_).tolist()

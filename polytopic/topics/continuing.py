@@ -14,6 +14,8 @@ MAY_MOVE, MAY_MOVE_PER_GROWTH = 0.03, 0.1
 SMALLEST_THEME, FEWEST_TEXTS = 0.005, 8
 _MOSTLY = 0.75
 _CHANCE = 1e-4
+# The cosine of loadings at which two groups are parts of one theme.
+_SAME_THEME = 0.8
 _MOST_THEMES, _ROUNDS = 20, 3
 
 
@@ -40,7 +42,10 @@ def _with_new_themes(vectors: sparse.csr_array, group: np.ndarray, is_new: np.nd
             ]
             theme = (similarity.argmax(axis=1) == group.max() + 1) & is_free
         if theme.sum() >= fewest and is_new[theme].mean() >= _MOSTLY:
-            group = np.where(theme, group.max() + 1, group)
+            trial = np.where(theme, group.max() + 1, group)
+            # The terms of a topic that has grown fast also seem to have arrived.
+            if _cosines(vectors, trial)[-1].max() < _SAME_THEME:
+                group = trial
     return group
 
 
