@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from polytopic.corpus.dates import parse_dates
 from polytopic.crosslingual.alignment import align_by_id
-from polytopic.crosslingual.joint import JOINT
 from polytopic.errors import InputError
 from polytopic.fitting import Reader
 from polytopic.languages import supported_languages
@@ -20,6 +19,7 @@ from polytopic.report.page import page
 from polytopic.routing import Column
 from polytopic.settings import FitSettings, ReadSettings
 from polytopic.shards import Shards
+from polytopic.store.outputs import JOINT
 from polytopic.store.warehouse import warehouse_in_memory
 from polytopic.text.analysis import token_table
 from polytopic.texts import as_column, as_texts, hash_text, hash_texts

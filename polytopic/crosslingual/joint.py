@@ -20,7 +20,6 @@ from polytopic.topics.sample import Sample
 from polytopic.topics.seeds import plant_seeds
 from polytopic.topics.vectors import loadings_of, nearest, sums_by_group
 
-JOINT = "joint"
 # A language's own sub-topic starts a joint one if the joint topic holds this many of its texts.
 _FEWEST_TEXTS_OF_PART = 10
 

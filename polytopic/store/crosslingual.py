@@ -9,7 +9,7 @@ import pyarrow as pa
 from polytopic.crosslingual.alignment import align_by_id, align_topics
 from polytopic.crosslingual.consistency import Results, language_consistency
 from polytopic.crosslingual.documents import Language, Pair, draw_parallel, translated_pairs
-from polytopic.crosslingual.joint import JOINT, Joint
+from polytopic.crosslingual.joint import Joint
 from polytopic.crosslingual.outliers import language_warnings
 from polytopic.crosslingual.translations import term_translations
 from polytopic.crosslingual.words import WordPairs, as_table, pair_words
@@ -18,7 +18,7 @@ from polytopic.shards import Shards
 from polytopic.store import stages
 from polytopic.store.chain import JOINT_STAGES, Chain
 from polytopic.store.fits import edited_model, fitted_model, previous_model, write_fit
-from polytopic.store.outputs import Output, Summary
+from polytopic.store.outputs import JOINT, Output, Summary
 from polytopic.topics.hierarchy import relations
 
 
