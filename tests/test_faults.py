@@ -10,6 +10,9 @@ import dagster as dg
 import pytest
 
 from polytopic.pipelines.cli import main
+from polytopic.store.chain import Chain
+from polytopic.store.documents import store_documents
+from polytopic.store.project import Project
 from support import demo, query, results, stored_files, write_rows
 
 pytestmark = pytest.mark.faults
@@ -67,7 +70,6 @@ def test_two_runs_at_once_take_turns(nights, tmp_path):
 
 
 def test_languages_can_be_materialised_at_once(tmp_path, command):
-    write_rows(tmp_path / "p.csv", demo("en") + demo("de"))
     (tmp_path / "polytopic.toml").write_text('[corpora.p]\nsources = ["p.csv"]\n')
     (home := tmp_path / ".dagster").mkdir()
     (home / "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
@@ -79,9 +81,12 @@ def test_languages_can_be_materialised_at_once(tmp_path, command):
         arguments = ["-m", "polytopic.pipelines.definitions", "--select", selection, "--partition", partition]
         return subprocess.Popen([sys.executable, "-m", "dagster", "asset", "materialize", *arguments], env=environment)
 
-    assert materialise("documents", "p").wait() == 0
     stages = "tokens,terms,graph,topics,document_topics,topic_metrics"
-    assert [run.wait() for run in [materialise(stages, f"p|{lang}") for lang in ("en", "de")]] == [0, 0]
-    status, printed = command("run", "--out", tmp_path)
-    assert status == 0 and "tokens" not in printed
-    assert query(tmp_path, "SELECT DISTINCT lang FROM topics ORDER BY 1") == [("de",), ("en",)]
+    for n_rows in (200, 220, 240):
+        write_rows(tmp_path / "p.csv", demo("en")[:n_rows] + demo("de")[:n_rows])
+        store_documents(Chain(Project(tmp_path), "p"))
+        assert [run.wait() for run in [materialise(stages, f"p|{lang}") for lang in ("en", "de")]] == [0, 0]
+        status, printed = command("run", "--out", tmp_path)
+        assert status == 0 and "tokens" not in printed
+        sql = "SELECT lang, count(*) FROM current_topics WHERE lang IN (SELECT lang FROM topics) GROUP BY 1 ORDER BY 1"
+        assert query(tmp_path, sql) == [("de", n_rows), ("en", n_rows)]

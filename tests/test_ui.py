@@ -9,9 +9,12 @@ import urllib.request
 
 import pytest
 
+from polytopic.store.chain import Chain
+from polytopic.store.project import Project
 from support import planted, query, write_rows
 
 pytestmark = pytest.mark.server
+REPOSITORY = 'repositoryLocationName: "polytopic.pipelines.definitions", repositoryName: "__repository__"'
 
 
 def wait_for(condition, seconds=120):
@@ -23,10 +26,17 @@ def wait_for(condition, seconds=120):
 
 
 @pytest.fixture
-def graphql(tmp_path, command, request):
+def runs_at_once():
+    return 4
+
+
+@pytest.fixture
+def graphql(tmp_path, command, request, runs_at_once):
     assert command("run", write_rows(tmp_path / "p.csv", planted()), "--out", tmp_path)[0] == 0
     with (tmp_path / "polytopic.toml").open("a") as file:
         file.write(getattr(request, "param", ""))
+    config = tmp_path / ".dagster" / "dagster.yaml"
+    config.write_text(config.read_text().replace("max_concurrent_runs: 4", f"max_concurrent_runs: {runs_at_once}"))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     arguments = [sys.executable, "-m", "polytopic.pipelines", "ui", "--out", tmp_path, "--port", str(port)]
@@ -62,11 +72,33 @@ def test_the_ui_shows_earlier_runs_and_launches_new_ones(graphql, tmp_path):
     assert statuses() == ["SUCCESS"] * 4
 
     (tmp_path / "warehouse.duckdb").unlink()
-    selector = 'repositoryLocationName: "polytopic.pipelines.definitions", repositoryName: "__repository__"'
-    graphql(f'mutation {{launchRun(executionParams: {{selector: {{{selector}, jobName: "publish"}}}}) {{__typename}}}}')
+    graphql(
+        f'mutation {{launchRun(executionParams: {{selector: {{{REPOSITORY}, jobName: "publish"}}}}) {{__typename}}}}'
+    )
     wait_for(lambda: statuses()[0] in ("SUCCESS", "FAILURE"))
     assert statuses() == ["SUCCESS"] * 5
     assert query(tmp_path, "SELECT count(*) FROM topics") == [(3,)]
+
+
+@pytest.mark.parametrize(
+    "graphql", ["".join(f'\n[corpora.{name}]\nsources = ["p.csv"]\n' for name in "qrs")], indirect=True, ids=[""]
+)
+@pytest.mark.parametrize("runs_at_once", [2])
+def test_a_backfill_keeps_to_the_limit_on_runs(graphql, tmp_path):
+    def ended():
+        runs = graphql("{runsOrError(limit: 3) {... on Runs {results {status startTime endTime}}}}")["runsOrError"]
+        return all(run["endTime"] for run in runs["results"]) and runs["results"]
+
+    wait_for(lambda: (graphql("{assetNodes {assetKey {path}}}") or {}).get("assetNodes"))
+    selector = f'{{partitionSetName: "read_corpus_partition_set", repositorySelector: {{{REPOSITORY}}}}}'
+    # Straight into the daemon's queue: it looks for backfills only every 30 seconds.
+    backfill = f'{{selector: {selector}, partitionNames: ["q", "r", "s"], forceSynchronousSubmission: true}}'
+    launched = graphql(f"mutation {{launchPartitionBackfill(backfillParams: {backfill}) {{__typename}}}}")
+    assert launched["launchPartitionBackfill"]["__typename"] == "LaunchBackfillSuccess"
+    runs = wait_for(ended)
+    assert [run["status"] for run in runs] == ["SUCCESS"] * 3
+    assert max(run["startTime"] for run in runs) >= min(run["endTime"] for run in runs)
+    assert [Chain(Project(tmp_path), name).documents.summary["documents"] for name in "qrs"] == [84] * 3
 
 
 @pytest.mark.browser
