@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import dagster as dg
+import duckdb
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -12,7 +13,7 @@ import polytopic
 from polytopic import TopicModel
 from polytopic.pipelines.cli import main
 from polytopic.pipelines.deployment import build_definitions
-from support import demo, invented_themes, planted, query, results, stored_files, texts_of, write_rows
+from support import demo, invented_themes, invented_words, planted, query, results, stored_files, texts_of, write_rows
 
 MUSIC = planted({"mus": "violin cello flute trumpet oboe harp piano drum banjo"})
 GERMAN = planted(
@@ -186,6 +187,19 @@ def test_an_overwritten_export_stops_the_run_or_is_added(out, night):
     assert len(topic) == 120 and topic["bak01"] == topic["sai01"] and topic["bak02"] is None
 
 
+def test_a_kept_text_that_comes_again_on_another_day_is_another_document(out, night):
+    def days():
+        return dict(query(out, "SELECT doc_id, day(date) FROM documents WHERE month(date) = 2"))
+
+    def export(*days):
+        return [{"text": OLD[0]["text"], "date": f"2025-02-{day:02}"} for day in days]
+
+    night(export(5, 5), "--keep-earlier")
+    first = days()
+    night(export(6, 5, 4))
+    assert sorted(days().values()) == [4, 5, 5, 6] and first.items() <= days().items()
+
+
 def test_kept_documents_outlast_a_slip_in_the_settings(out, night):
     night(dated(GERMAN, "2025-01-10"), "--keep-earlier")
     settings = (path := out / "polytopic.toml").read_text()
@@ -218,6 +232,43 @@ def test_a_failed_blocking_check_leaves_the_warehouse(out, night):
     assert (out / "warehouse.duckdb").read_bytes() == before
     night(blanked, "--force")
     assert query(out, "SELECT count(*) FROM documents WHERE status = 'empty'") == [(28,)]
+
+
+def test_checks_warn_of_worse_topics_and_old_revisions_expire(out, night):
+    def revisions(table):
+        return [revision for (revision,) in query(out, f"SELECT DISTINCT revision FROM {table} ORDER BY 1")]
+
+    warnings = ("(de) has documents but no topics", "has NPMI", "has 33% of its earlier documents under another topic")
+    (path := out / "polytopic.toml").write_text(
+        path.read_text().replace("[corpora.p]", "[corpora.p]\nkeep_revisions = 2")
+    )
+    printed = night([*OLD, OLD[0] | {"id": "again"}])
+    assert not any(warning in printed for warning in warnings)
+    unrelated = dated([{"id": word, "lang": "de", "text": word} for word in invented_words(20)], "2025-01-10")
+    printed = night(OLD + unrelated, "--topics", 2)
+    assert [warning for warning in warnings if warning not in printed] == []
+    for table in ("topic_history", "topic_term_history", "document_history"):
+        assert revisions(table) == [2, 3]
+        assert len(list((out / "data" / table).rglob("*.parquet"))) == 2
+    assert revisions("topic_lineage") == [1, 2, 3]
+
+
+def test_assign_reads_the_named_table(out, command, tmp_path):
+    with duckdb.connect(tmp_path / "new.duckdb") as database:
+        for name, text in {"bread": "flour yeast", "boats": "mast keel"}.items():
+            database.execute(f"CREATE TABLE {name} AS SELECT ? AS text", [text])
+    to = tmp_path / "to.parquet"
+    for name, alike in {"bread": "bak01", "boats": "sai01"}.items():
+        assert command("assign", tmp_path / "new.duckdb", "--table", name, "--out", out, "--to", to)[0] == 0
+        assert pq.read_table(to)["topic_id"].to_pylist() == [topic_of(out)[alike]]
+
+
+@pytest.mark.parametrize("table", ["documents", "topics", "document_topics"])
+def test_assign_names_a_damaged_file(out, command, tmp_path, table):
+    (path,) = (out / "data" / table).rglob("*.parquet")
+    path.write_bytes(path.read_bytes()[:-9])
+    status, printed = command("assign", out / "p.csv", "--out", out, "--to", tmp_path / "to.parquet")
+    assert status == 2 and f"{path.name} is damaged" in printed and "polytopic run" in printed
 
 
 def test_assign_gives_known_texts_their_topics(out, command, tmp_path):

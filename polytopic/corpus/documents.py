@@ -167,10 +167,12 @@ def read_documents(
     settings: ReadSettings,
     spool: Spool,
     earlier: Callable[[pa.Table], pa.Table] | None = None,
+    kept: pa.Table | None = None,
 ) -> Documents:
     """Return a row for each row of the files, and leave its text in the spool.
 
     Given those rows, `earlier` returns stored documents to keep beside them, and spools their texts.
+    `kept` is all that it chooses from, so that the ids made here do not clash with theirs.
     """
     records = chain.from_iterable(read_records(file, settings) for file in files if file.is_readable)
     if not (batches := list(_batches(records, spool, settings))):
@@ -187,7 +189,7 @@ def read_documents(
         notes.append(f"Files in other formats, left unread: {len(skipped):,}, such as {skipped[0]}.")
     langs = _languages(table, pc.equal(table["status"], "ok").to_numpy(), spool, settings)
     table = _with(_with(table.drop_columns(["damaged", "ragged"]), "date", dates), "lang", pa.array(langs, _TEXT))
-    table = _with(table, "doc_id", complete_ids(table))
+    table = _with(table, "doc_id", complete_ids(table, kept))
     if earlier:
         table = pa.concat_tables(
             [table, _as_read(earlier(table), settings.carry).select(table.column_names).cast(table.schema)]

@@ -1,10 +1,17 @@
 """An id for every row, and one text for every id."""
 
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from heapq import heappop, heappush
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.errors import InputError
+
+_MADE_ID = re.compile(r"([0-9a-f]{16})(?:-([0-9]{1,9}))?")
 
 
 def _repeats(rows: pa.Table, keys: list[str]) -> np.ndarray:
@@ -25,12 +32,33 @@ def _sorted(documents: pa.Table, rows: np.ndarray, keys: list[str]) -> tuple[np.
     return order, documents.select([*keys, "source", "source_row"]).take(order)
 
 
-def complete_ids(documents: pa.Table) -> pa.Array:
-    """Give a row with no id its text's hash, and a number after it where the text is repeated."""
+def _numbers_beside(kept: pa.Table, hashes: list[int], dates: list[int | None]) -> Iterator[int]:
+    """Give each row the number of a kept document with its text and date, or else one that none has."""
+    waiting: defaultdict[tuple[int, int | None], list[int]] = defaultdict(list)
+    highest: Counter[int] = Counter()
+    columns = kept["doc_id"], kept["text_hash"], kept["date"].cast(pa.int64())
+    for doc_id, digest, date in zip(*(column.to_pylist() for column in columns), strict=True):
+        if (made := _MADE_ID.fullmatch(doc_id)) and int(made[1], 16) == digest:
+            heappush(waiting[digest, date], number := int(made[2] or 1))
+            highest[digest] = max(highest[digest], number)
+    for digest, date in zip(hashes, dates, strict=True):
+        if same := waiting.get((digest, date)):
+            yield heappop(same)
+        else:
+            highest[digest] += 1
+            yield highest[digest]
+
+
+def complete_ids(documents: pa.Table, kept: pa.Table | None = None) -> pa.Array:
+    """Give a row with no id its text's hash, and a number after it where the text is repeated, here or in `kept`."""
     ids = documents["doc_id"].combine_chunks()
     order, rows = _sorted(documents, np.flatnonzero(ids.is_null()), ["text_hash"])
-    numbered = zip(rows["text_hash"].to_pylist(), _repeats(rows, ["text_hash"]).tolist(), strict=True)
-    made = pa.array([f"{digest:016x}-{n + 1}" if n else f"{digest:016x}" for digest, n in numbered], ids.type)
+    hashes, numbers = rows["text_hash"].to_pylist(), (_repeats(rows, ["text_hash"]) + 1).tolist()
+    if kept:
+        kept = kept.filter(pc.is_in(kept["text_hash"], rows["text_hash"].combine_chunks()))
+        numbers = list(_numbers_beside(kept, hashes, documents["date"].take(order).cast(pa.int64()).to_pylist()))
+    numbered = zip(hashes, numbers, strict=True)
+    made = pa.array([f"{digest:016x}-{n}" if n > 1 else f"{digest:016x}" for digest, n in numbered], ids.type)
     return pc.replace_with_mask(ids, ids.is_null(), made.take(np.argsort(order)))
 
 

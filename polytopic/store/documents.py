@@ -46,9 +46,8 @@ def _is_in(table: pa.Table, others: pa.Table, *columns: str) -> np.ndarray:
     return np.isin(np.arange(len(table)), found["row"].to_numpy())
 
 
-def _earlier_rows(earlier: Output, spool: Spool, documents: pa.Table) -> pa.Table:
+def _earlier_rows(earlier: Output, rows: pa.Table, spool: Spool, documents: pa.Table) -> pa.Table:
     """Return the earlier documents that no new row replaces, and add their texts to the spool."""
-    rows = earlier.table("documents").filter(pc.field("status").isin(_KEPT))
     of_any_language = documents.filter(pc.field("lang").is_null())
     rows = rows.filter(~_is_in(rows, documents, "doc_id", "lang") & ~_is_in(rows, of_any_language, "doc_id"))
     parts = [rows[:0]]
@@ -119,8 +118,9 @@ def store_documents(chain: Chain) -> Output:
         # Not in the system's temporary folder, which may be memory.
         with TemporaryFile(dir=chain.project.folder, prefix=".") as file:
             spool = Spool(file)
-            earlier = partial(_earlier_rows, kept, spool) if kept else None
-            documents, notes = read_documents(files, chain.settings, spool, earlier)
+            stored = kept.table("documents").filter(pc.field("status").isin(_KEPT)) if kept else None
+            earlier = partial(_earlier_rows, kept, stored, spool) if kept else None
+            documents, notes = read_documents(files, chain.settings, spool, earlier, stored)
             documents = _with_frozen_strays(chain, documents)
             _refuse_large_loss(chain, documents)
             output.write("documents", documents)

@@ -1,8 +1,7 @@
 """A corpus's model in a project's current revision."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -11,8 +10,9 @@ import pyarrow.compute as pc
 from polytopic.errors import InputError, suggest
 from polytopic.languages import check_language, language_code
 from polytopic.settings.engines import anchored
-from polytopic.store.files import read_parquet
+from polytopic.store.files import read_stored
 from polytopic.store.manifests import current_manifest
+from polytopic.store.outputs import JOINT
 from polytopic.store.project import Project
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.result import Topics
@@ -39,20 +39,18 @@ class Published:
         langs.sort(key=lambda one: -len(self._documents(one)))
         if lang and language_code(lang) not in langs:
             raise InputError(f"{self.corpus} has no topics in {lang!r}. Choose from: {', '.join(langs)}.")
-        self.langs: list[str] = [check_language(lang)] if lang else langs if self.model == "joint" else langs[:1]
+        self.langs: list[str] = [check_language(lang)] if lang else langs if self.model == JOINT else langs[:1]
 
-    def _paths(self, name: str, lang: str | None) -> list[Path]:
+    def _parts(self, name: str, lang: str | None, columns: list[str] | None = None) -> Iterator[pa.Table]:
         files = (f for f in self._files if (f["table"], f["lang"]) == (name, lang) and f["model"] in (None, self.model))
-        return [self.project.data / file["path"] for file in files]
+        return (read_stored(self.project.data, file, columns) for file in files)
 
     def _table(self, name: str, lang: str) -> pa.Table:
-        return pa.concat_tables(map(read_parquet, self._paths(name, lang)))
+        return pa.concat_tables(self._parts(name, lang))
 
     @cached_property
     def _modelled(self) -> pa.Table:
-        parts = (
-            read_parquet(path, ["doc_id", "text_hash", "lang", "status"]) for path in self._paths("documents", None)
-        )
+        parts = self._parts("documents", None, ["doc_id", "text_hash", "lang", "status"])
         return pa.concat_tables(parts).filter(pc.field("status") == "ok").drop_columns("status")
 
     def _documents(self, lang: str) -> pa.Table:
@@ -77,10 +75,10 @@ class Published:
             "lang": self.langs[0] if len(self.langs) == 1 else None,
             "settings": settings,
             "fitted_with": engines,
-            "next_id": self._entry["next_ids"]["joint" if self.model == "joint" else self.langs[0]],
+            "next_id": self._entry["next_ids"][JOINT if self.model == JOINT else self.langs[0]],
         }, tables
 
     def texts(self, doc_ids: Collection[str], lang: str) -> dict[str, str]:
         wanted = self._documents(lang).filter(pc.field("doc_id").isin(pa.array(doc_ids, pa.string())))
-        parts = (wanted.join(read_parquet(path), "text_hash", join_type="inner") for path in self._paths("texts", lang))
+        parts = (wanted.join(texts, "text_hash", join_type="inner") for texts in self._parts("texts", lang))
         return {row["doc_id"]: row["text"] for part in parts for row in part.to_pylist()}
