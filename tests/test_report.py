@@ -52,6 +52,9 @@ def news(tmp_path_factory):
         "ana [at] example.org", "+44 20 7946 0958", "(202) 555-0143",
         "06.39.98.12.34", "01 99 00 12 34", "030/23125-123", "+49 (0)30 23125123", "555-0143", "612 345 678",
         "+91-98765-43210", "९८७६५ ४३२१०", "202\u2011555\u20110143", "1 202 555 0143", "1.202.555.0143",
+        "ana @ example.org", "ana(AT)example(dot)org", "ana\u200b@example.org", "ana&#x40;example.org",
+        "r&d=ana.o\u2019neil@example.org", "(020) - 7946 0958", "020&nbsp;7946&nbsp;0958", "020\u22127946\u22120958",
+        "020\u200b7946\u00ad0958", "020·7946·0958", "202\t555\n0143",
     ],
 )  # fmt: skip
 def test_contacts_are_masked(contact):
@@ -59,10 +62,26 @@ def test_contacts_are_masked(contact):
 
 
 @pytest.mark.parametrize(
-    "text", ["on 2025-03-04 10:30", "am 04.03.2025", "in 1990-1995", "1 250 000 euros", "£1,250,000", "won 3-1", "@ana"]
-)
+    "text",
+    [
+        "on 2025-03-04 10:30", "am 04.03.2025", "in 1990-1995", "1 250 000 euros", "£1,250,000", "won 3-1", "@ana",
+        "10 shares @ 4.50", "meet @ noon. Then",
+    ],
+)  # fmt: skip
 def test_other_numbers_stay(text):
     assert masked(text) == text
+
+
+def test_ids_that_are_contacts_are_masked_and_other_numbers_stay(tmp_path, command):
+    forms = {"bak": "user{}@example.org", "sai": "+4420794609{}", "ast": "90000000{}"}
+    rows = [row | {"id": forms[row["id"][:3]].format(row["id"][3:])} for row in planted()]
+    assert command("run", write_rows(tmp_path / "p.jsonl", rows), "--out", tmp_path)[0] == 0
+    shown = report_of(tmp_path, "p")
+    numbers = {row["id"] for row in rows if row["id"].isdigit()}
+    for name in ("typical", "documents"):
+        ids = {row["doc_id"] for row in shown[name]}
+        assert ids & numbers and ids - numbers == {"[e-mail]", "[number]"}
+    assert len(shown["documents"]) == len(rows)
 
 
 def test_no_cut_leaves_part_of_a_contact():

@@ -12,7 +12,7 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from polytopic.report.masking import masked
+from polytopic.report.masking import masked, masked_id
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -70,9 +70,12 @@ def report_tables(database: "DuckDBPyConnection", corpus: str) -> dict[str, dict
         name, sql = query.split("\n", 1)
         result = database.execute(sql, {"corpus": corpus})
         tables[name] = {"columns": [column[0] for column in result.description], "rows": result.fetchall()}
-    # A column of addresses or numbers would undo the masking of the excerpts.
+    # Addresses or numbers in a column, or as ids, would undo the masking of the excerpts.
     value = tables["spread"]["columns"].index("value")
     tables["spread"]["rows"] = [row for row in tables["spread"]["rows"] if masked(row[value]) == row[value]]
+    for table in (tables["typical"], tables["documents"]):
+        at = table["columns"].index("doc_id")
+        table["rows"] = [(*row[:at], masked_id(row[at]), *row[at + 1 :]) for row in table["rows"]]
     return tables
 
 
