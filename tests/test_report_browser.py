@@ -3,6 +3,7 @@ import random
 import re
 import subprocess
 import sys
+from itertools import combinations
 
 import pytest
 
@@ -149,11 +150,17 @@ def test_a_cloud_has_whole_words_that_do_not_touch(demo_project, visit):
     sql = "SELECT term FROM topic_terms WHERE (model, lang, topic_id) = ('joint', 'hi', 0) AND rank <= 40 ORDER BY rank"
     words = page.locator(".cloud text")
     assert words.all_text_contents() == [term for (term,) in query(demo_project, sql)]
-    # A text's box is its line's, which is higher than its letters, so the middles are compared.
-    boxes = [word.bounding_box() for word in words.all()]
-    for one, other in ((a, b) for a in boxes for b in boxes if a is not b):
-        beside = one["x"] + one["width"] <= other["x"] or other["x"] + other["width"] <= one["x"]
-        assert beside or abs(one["y"] + one["height"] / 2 - other["y"] - other["height"] / 2) > 6
+    # A text's own box is higher than its letters, so this one is a line of its type, around the baseline.
+    line = """word => {
+        const [{ x, width }, y, size] = [word.getBBox(), +word.getAttribute("y"), +word.getAttribute("font-size")];
+        return { left: x, right: x + width, top: y - 0.8 * size, bottom: y + 0.2 * size };
+    }"""
+    for lang in ("English", "Hindi"):
+        page.get_by_label("Language").first.select_option(label=lang)
+        boxes = settled(page).locator(".cloud text").evaluate_all(f"words => words.map({line})")
+        for one, other in combinations(boxes, 2):
+            beside = max(one["left"] - other["right"], other["left"] - one["right"])
+            assert beside > 6 or max(one["top"] - other["bottom"], other["top"] - one["bottom"]) > 2
 
 
 def test_a_click_on_the_map_opens_a_topic_in_the_same_colour(demo_project, visit):

@@ -10,15 +10,18 @@ function wordCloud(model, topic) {
     const size = 13 + 33 * Math.sqrt(weight / terms[0].weight || 0) * (1 - rank / 60);
     const boldness = rank < 10 ? 650 : 450;
     ruler.font = `${boldness} ${size}px ${family}`;
-    const { width, actualBoundingBoxAscent: above, actualBoundingBoxDescent: below } = ruler.measureText(term);
-    const [w, h] = [width + 10, above + below + 7];
+    const ink = ruler.measureText(term);
+    // A word of low letters keeps a whole line, and gaps are wider than the space within a phrase.
+    const above = Math.max(ink.actualBoundingBoxAscent, 0.75 * size) + 3;
+    const below = Math.max(ink.actualBoundingBoxDescent, 0.2 * size) + 3;
+    const [w, h] = [ink.width + 6 + 0.3 * size, above + below];
     let box;
     // Outwards along a flat spiral, to the first free place.
     for (let turn = 0; !box || boxes.some((b) => box.x < b.x + b.w && b.x < box.x + w && box.y < b.y + b.h && b.y < box.y + h); turn += 0.1) {
-      box = { x: 1.3 * turn * Math.cos(turn + rank) - w / 2, y: turn * Math.sin(turn + rank) - h / 2, w, h };
+      box = { x: 1.15 * turn * Math.cos(turn + rank) - w / 2, y: turn * Math.sin(turn + rank) - h / 2, w, h };
     }
     boxes.push(box);
-    const place = { x: box.x + 5, y: box.y + 3.5 + above, "font-size": size, "font-weight": boldness };
+    const place = { x: box.x + w / 2, y: box.y + above, "font-size": size, "font-weight": boldness };
     return svg("text", { ...place, class: rank < 10 && "first" }, term);
   });
   const [halfWidth, halfHeight] = [["x", "w"], ["y", "h"]].map(([at, extent]) =>

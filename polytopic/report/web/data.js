@@ -21,9 +21,15 @@ const largest = (values) => values.reduce((most, value) => Math.max(most, value)
 const bySize = (rows) => rows.toSorted((a, b) => b.n_documents - a.n_documents);
 const number = (n) => n.toLocaleString("en");
 const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
-const percent = (share) => `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
 const languageNames = new Intl.DisplayNames("en", { type: "language" });
 const languageName = (lang) => languageNames.of(lang);
+
+/** Only none reads as 0%, and only all as 100%. */
+function percent(share) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  if (share >= 0.995 && share < 1) return ">99%";
+  return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
+}
 
 const letterSplitter = new Intl.Segmenter();
 

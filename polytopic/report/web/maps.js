@@ -26,12 +26,14 @@ function topicMap(model) {
   const chart = plot("Topics as circles", mapHeight(), () => {
     const angles = Array.from({ length: 61 }, (_, i) => (i * Math.PI) / 30);
     const circles = placed.map(({ x, y, radius, topic }) => ({
-      mode: "lines",
+      mode: "lines+markers",
       x: angles.map((angle) => x + radius * Math.cos(angle)),
       y: angles.map((angle) => y + radius * Math.sin(angle)),
       fill: "toself",
       fillcolor: faded(colourOf(topic), 0.3),
-      line: { color: colourOf(topic), width: 1.5 },
+      line: { color: colourOf(topic), width: 1.5, simplify: false },
+      // Unseen markers make the axes leave room for the outline.
+      marker: { size: 1, opacity: 0, maxdisplayed: 1 },
       hoverinfo: "skip",
     }));
     const labels = {

@@ -27,7 +27,7 @@ function thinLabels(node) {
   const labels = [...node.querySelectorAll(".textpoint text")].map((label) => [label, label.getBoundingClientRect()]);
   const shown = [];
   for (const [label, box] of labels) {
-    const covers = (b) => box.left < b.right + 3 && b.left < box.right + 3 && box.top < b.bottom - 3 && b.top < box.bottom - 3;
+    const covers = (b) => box.left < b.right + 3 && b.left < box.right + 3 && box.top < b.bottom - 1 && b.top < box.bottom - 1;
     const fits = box.left >= frame.left && box.right <= frame.right && !shown.some(covers);
     label.style.visibility = fits ? "" : "hidden";
     if (fits) shown.push(box);

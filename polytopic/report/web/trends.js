@@ -68,17 +68,19 @@ function trendChart(model, topics, height) {
       marker: { color: faded(colourOf(topic), 0.85), line: { color: theme("card"), width: periods.length < 100 ? 0.5 : 0 } },
       hoverinfo: "text",
       hovertext: series(model, topic, measure).map(
-        (value, i) => `<b>${plain(topicTitle(topic))}</b><br>${dateName(periods[i])}: ${measure === "share" ? percent(value) : counted(value, "document")}`,
+        (value, i) => `<b>${plain(topicTitle(topic))}</b><br>${dateName(periods[i])}: ${measure === "share" ? plain(percent(value)) : counted(value, "document")}`,
       ),
       customdata: periods.map(() => topicAddress(topic)),
     }));
+    // An axis of a few documents would count in halves.
+    const few = measure !== "share" && periods.every((_, i) => total(traces, (trace) => trace.y[i]) < 5);
     const layout = {
       barmode: "stack",
       bargap: 0.15,
       showlegend: topics.length > 1,
       legend: width > 700 ? {} : { orientation: "h", traceorder: "normal" },
       xaxis: { type: "category", showgrid: false, tickangle: 0, dtick: Math.ceil(periods.length / Math.max(width / 100, 2)) },
-      yaxis: { tickformat: measure === "share" ? ".0%" : ",~r", fixedrange: true, nticks: 6 },
+      yaxis: { tickformat: measure === "share" ? ".0%" : ",~r", fixedrange: true, nticks: 6, ...(few && { dtick: 1 }) },
     };
     return { traces, layout };
   });
@@ -110,5 +112,5 @@ function eachTrend(model) {
 function topicTrend(model, topic) {
   const rows = model.rows("trends", topic);
   if (!hasTrends(model) || !rows.length) return null;
-  return card({ name: "trend", title: "Trend", note: `${peak(model, topic)}.`, rows }, trendChart(model, [topic], 230));
+  return card({ name: "trend", title: "Trend", note: `${peak(model, topic)}.`, rows }, trendChart(model, [topic], 350));
 }

@@ -68,7 +68,7 @@ function highlighted(model, { text, spans }, topic) {
     parts.push(el(kind, { ...tinted(owner), title: topicTitle(owner) }, letters.slice(start, stop).join("")));
     done = stop;
   }
-  return el("blockquote", { lang: model.lang }, parts, letters.slice(done).join(""));
+  return el("blockquote", { lang: model.lang }, parts, letters.slice(done).join("").replace(/ …$/, "\u00a0…"));
 }
 
 function typicalDocuments(model, topic) {
