@@ -21,7 +21,7 @@ LIFT_POWER = 3
 # A text counts this much for each chosen term that it already has, so that the terms span the whole topic.
 COVERED = 0.7
 # How much a term's NPMI with each chosen one counts, beside the best remaining term's score of 1.
-COHERENCE = 0.4
+COHERENCE = 0.44
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}+#]+")
 
 

@@ -14,7 +14,7 @@ from polytopic.topics.vectors import TINY, lifts, loadings_of, nearest, sums_by_
 
 FOLDS = 6
 # A text's shares go with this power of its similarities. Far lower, and all groups melt into one.
-SHARPNESS = 12
+SHARPNESS = 11
 FIRST_ROUNDS, LAST_ROUNDS = 4, 15
 # Between merges, rounds times groups: the last merges matter most, and with few groups rounds are cheap.
 _WORK_BETWEEN_MERGES = 100
@@ -22,7 +22,7 @@ _WORK_BETWEEN_MERGES = 100
 _SETTLED = 0.005
 # Two groups stay apart if merging them would cost this share of a corpus of 2,000 texts.
 # The share falls with the fourth root of the corpus's size, since more texts can carry more topics.
-WORTH_KEEPING = 0.021
+WORTH_KEEPING = 0.0195
 # An eighth of the groups merge at a time.
 _MERGES_AT_A_TIME = 1 / 8
 _LEAST_LIFT = 0.1
