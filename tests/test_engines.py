@@ -177,7 +177,8 @@ def test_the_command_and_the_class_agree(engine, command, tmp_path):
     assert saved["engine"] == {"en": engine}
 
     model = TopicModel(engine=engine).fit(texts_of(documents))
-    stored = query(out, "SELECT topic_id, list(term ORDER BY rank)[:10] FROM topic_terms GROUP BY ALL")
+    main_terms = "topic_terms NATURAL JOIN topics WHERE level = 1"
+    stored = query(out, f"SELECT topic_id, list(term ORDER BY rank)[:10] FROM {main_terms} GROUP BY ALL")
     assert dict(stored) == model.top_words(10) != TopicModel().fit(texts_of(documents)).top_words(10)
     assert len(model.evaluate(texts_of(documents)))
     model.save(tmp_path / "model")
