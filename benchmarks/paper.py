@@ -11,21 +11,18 @@ def main() -> None:
     options.add_argument("--engine", default="spacy", help="spacy, or spacy:PATH")
     options.add_argument("--corpora", nargs="+", default=["bbc", "reuters", "20ng"])
     arguments = options.parse_args()
+    table = []
     for corpus in arguments.corpora:
         rows = arguments.material.rows(corpus, "en")
         train, test = (
             [text for text, split in zip(rows["text"], rows["split"], strict=True) if split == wanted]
             for wanted in ("train", "test")
         )
-        table = []
-        for name, model in {
-            "default": TopicModel("en", depth=1),
-            "paper": TopicModel("en", depth=1, preset="paper", engine=arguments.engine),
-        }.items():
-            whole = model.fit(train).evaluate(test, top_n=5).filter(pc.field("topic_id").is_null())
-            figures = {row["metric"]: row["value"] for row in whole.to_pylist()}
-            table.append({corpus: name} | {key: figures[key] for key in ("n_topics", "c_v", "c_npmi", "present_share")})
-        print_table(table)
+        model = TopicModel("en", depth=1, preset="paper", engine=arguments.engine).fit(train)
+        whole = model.evaluate(test, top_n=5).filter(pc.field("topic_id").is_null())
+        figures = {row["metric"]: row["value"] for row in whole.to_pylist()}
+        table.append({"": corpus} | {key: figures[key] for key in ("n_topics", "c_v", "c_npmi", "present_share")})
+    print_table(table)
 
 
 if __name__ == "__main__":

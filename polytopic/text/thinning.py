@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import places_in_runs, run_starts
+from polytopic.arrays import ranges, run_starts
 from polytopic.shards import Shards
 
 ALWAYS_KEPT, TIMES_ORDINARY = 400, 10
@@ -25,8 +25,11 @@ def thinned(rows: pa.Table, most: int) -> pa.Table:
     lengths = _lengths(rows)
     if lengths.max(initial=0) <= most:
         return rows
-    passage = places_in_runs(run_starts(rows["text_hash"].to_numpy())) // _PASSAGE
-    return rows.filter(passage % np.repeat(-(-lengths // most), lengths) == 0)
+    first, lengths = (np.cumsum(lengths) - lengths)[lengths > most], lengths[lengths > most]
+    passage = ranges(np.zeros_like(first), lengths) // _PASSAGE
+    kept = np.ones(len(rows), dtype=bool)
+    kept[ranges(first, lengths)] = passage % np.repeat(-(-lengths // most), lengths) == 0
+    return rows.filter(kept)
 
 
 def outsize_texts(rows: pa.Table, most: int) -> np.ndarray:
