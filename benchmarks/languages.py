@@ -25,6 +25,7 @@ from polytopic.store.chain import LANGUAGE_STAGES, Chain
 from polytopic.store.crosslingual import store_alignment, store_consistency, store_joint_topics
 from polytopic.store.documents import store_documents
 from polytopic.store.project import Project
+from polytopic.store.report import store_report_tables
 from polytopic.store.revisions import publish
 from polytopic.store.stages import store_language_stage
 
@@ -53,6 +54,7 @@ class Run:
         for store in (store_alignment, store_joint_topics, store_consistency):
             store(chain)
         self.seconds = {"Per-language CPU s": middle - start, "Cross-language CPU s": time.process_time() - middle}
+        store_report_tables(chain)
         publish(chain.project)
 
     def query(self, sql: str, *parameters: object) -> list[tuple]:
