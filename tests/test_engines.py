@@ -178,8 +178,8 @@ def test_the_command_and_the_class_agree(engine, command, tmp_path):
 
     model = TopicModel(engine=engine).fit(texts_of(documents))
     main_terms = "topic_terms NATURAL JOIN topics WHERE level = 1"
-    stored = query(out, f"SELECT topic_id, list(term ORDER BY rank)[:10] FROM {main_terms} GROUP BY ALL")
-    assert dict(stored) == model.top_words(10) != TopicModel().fit(texts_of(documents)).top_words(10)
+    stored = query(out, f"SELECT topic_id, list(term ORDER BY rank) FROM {main_terms} GROUP BY ALL")
+    assert dict(stored) == model.top_words(50) != TopicModel().fit(texts_of(documents)).top_words(50)
     assert len(model.evaluate(texts_of(documents)))
     model.save(tmp_path / "model")
     assert polytopic.load(tmp_path / "model").predict(texts_of(documents)).tolist() == model.labels_.tolist()
