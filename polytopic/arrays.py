@@ -26,6 +26,11 @@ def run_numbers(starts: np.ndarray) -> np.ndarray:
     return np.cumsum(starts, dtype=np.int32) - 1
 
 
+def run_lengths(column: np.ndarray) -> np.ndarray:
+    """Return the length of each run of equal values."""
+    return np.diff(np.flatnonzero(run_starts(column)), append=len(column))
+
+
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Concatenate `range(start, start + length)` for each pair."""
     before = np.cumsum(lengths) - lengths
@@ -58,6 +63,10 @@ def codes_and_values(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
     return integers(encoded.indices), encoded.dictionary
+
+
+def table_of_rows(rows: Iterable[Sequence], schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
 
 
 def add_up(tables: Iterable[pa.Table], keys: Sequence[str]) -> pa.Table:

@@ -6,6 +6,7 @@ from itertools import combinations, permutations
 import numpy as np
 import pyarrow as pa
 
+from polytopic.arrays import table_of_rows
 from polytopic.crosslingual.documents import STANDARD_ERRORS, Pair, Parallel
 from polytopic.crosslingual.words import WordPairs
 from polytopic.topics.result import Topics
@@ -100,7 +101,7 @@ def align_topics(parallel: Parallel, topics: Mapping[str, Topics], pairs: Mappin
             rows += [(*one, *two, score[row, column], evidence) for one, two in (ends, ends[::-1])]
         rows += [(lang, alone, other, None, None, "none") for alone in ids[lang][~score.any(axis=1)]]
         rows += [(other, alone, lang, None, None, "none") for alone in ids[other][~score.any(axis=0)]]
-    return pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA)
+    return table_of_rows(rows, _SCHEMA)
 
 
 def align_by_id(topics: Mapping[str, Topics]) -> pa.Table:
@@ -112,4 +113,4 @@ def align_by_id(topics: Mapping[str, Topics]) -> pa.Table:
         for lang, other in permutations(topics, 2)
         for topic_id in topics[lang].main_ids
     ]
-    return pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA)
+    return table_of_rows(rows, _SCHEMA)

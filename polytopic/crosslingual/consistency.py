@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse.csgraph import connected_components
 
-from polytopic.arrays import integers, positions_in
+from polytopic.arrays import integers, positions_in, table_of_rows
 from polytopic.crosslingual.documents import Pair, with_same_id
 from polytopic.crosslingual.intervals import Figure, distance, gap, jackknifed, share
 from polytopic.metrics.agreement import agreement
@@ -85,7 +85,5 @@ def language_consistency(results: Mapping[str, Results], alignment: pa.Table, tr
     for lang, other in combinations(sorted(results), 2):
         matches = alignment.filter((pc.field("lang") == lang) & (pc.field("other_lang") == other)).drop_null()
         figures = _compared(results[lang], results[other], matches, (lang, other) in translated)
-        rows += [
-            dict(zip(_SCHEMA.names, (lang, other, name, *figure), strict=True)) for name, figure in figures.items()
-        ]
-    return pa.Table.from_pylist(rows, _SCHEMA)
+        rows += [(lang, other, name, *figure) for name, figure in figures.items()]
+    return table_of_rows(rows, _SCHEMA)

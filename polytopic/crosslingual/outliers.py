@@ -6,6 +6,7 @@ from statistics import median
 import numpy as np
 import pyarrow as pa
 
+from polytopic.arrays import table_of_rows
 from polytopic.crosslingual.consistency import Results
 from polytopic.crosslingual.documents import STANDARD_ERRORS
 
@@ -57,5 +58,5 @@ def language_warnings(own_figures: pa.Table, joint: Mapping[str, Results]) -> pa
         # Of two languages that are not translations, neither is the odd one out.
         if translated or len(joint) > 2:
             found += _missing_topics(lang, joint, _RARE_IN_TRANSLATION if lang in translated else _RARE_TOPIC)
-        rows += [dict(zip(_SCHEMA.names, (lang, *warning), strict=True)) for warning in found]
-    return pa.Table.from_pylist(rows, _SCHEMA)
+        rows += [(lang, *warning) for warning in found]
+    return table_of_rows(rows, _SCHEMA)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from polytopic.arrays import places_in_runs, ranges, run_numbers, run_starts
+from polytopic.arrays import places_in_runs, ranges, run_lengths, run_numbers, run_starts
 from polytopic.association import npmi
 from polytopic.settings import CommunitySettings
 from polytopic.shards import Shards
@@ -24,8 +24,8 @@ def _sentences(uses: pa.Table) -> tuple[np.ndarray, np.ndarray]:
 
 def _sliding_windows(uses: pa.Table, width: int) -> tuple[np.ndarray, np.ndarray]:
     """A text that is shorter than the window is one window."""
-    first = np.flatnonzero(run_starts(uses["text_hash"].to_numpy()))
-    lengths = np.diff(first, append=len(uses))
+    lengths = run_lengths(uses["text_hash"].to_numpy())
+    first = np.cumsum(lengths) - lengths
     per_text = np.maximum(lengths - width + 1, 1)
     widths = np.repeat(np.minimum(lengths, width), per_text)
     places = ranges(ranges(first, per_text), widths)

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import ranges, run_starts
+from polytopic.arrays import ranges, run_lengths
 from polytopic.shards import Shards
 
 ALWAYS_KEPT, TIMES_ORDINARY = 400, 10
@@ -11,7 +11,7 @@ _PASSAGE = 40
 
 
 def _lengths(rows: pa.Table) -> np.ndarray:
-    return np.diff(np.flatnonzero(run_starts(rows["text_hash"].to_numpy())), append=len(rows))
+    return run_lengths(rows["text_hash"].to_numpy())
 
 
 def most_rows(shards: Shards[pa.Table]) -> int:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from polytopic.arrays import integers
+from polytopic.arrays import integers, table_of_rows
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import Sample
 
@@ -145,5 +145,5 @@ def with_lasting_ids(
             rows.append((lasting[heir], old_ids[old], "merged", overlap[old, heir]))
         else:
             rows.append((None, old_ids[old], "ended", 0))
-    lineage = pa.table(list(map(list, zip(*rows, strict=True))), schema=LINEAGE)
+    lineage = table_of_rows(rows, LINEAGE)
     return {lang: _relabelled(topics, ids, lasting) for lang, topics in model.items()}, lineage

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from polytopic.arrays import places_in_runs, run_starts
+from polytopic.arrays import places_in_runs, run_starts, table_of_rows
 from polytopic.errors import InputError, check_whole
 from polytopic.topics.hierarchy import relations
 from polytopic.topics.ranking import STORED_TERMS, top_values
@@ -138,7 +138,7 @@ class Tree:
             "share": pa.float64(),
             "drift": pa.float64(),
         }
-        return pa.Table.from_pylist([dict(zip(types, row, strict=True)) for row in rows], pa.schema(types))
+        return table_of_rows(rows, pa.schema(types))
 
 
 def with_documents(typical_texts: pa.Table, documents: pa.Table, column: str) -> pa.Table:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import integers, positions_in, run_starts
+from polytopic.arrays import integers, positions_in, run_lengths, table_of_rows
 from polytopic.errors import InputError, check_whole
 from polytopic.metrics.agreement import label_agreement
 from polytopic.metrics.coherence import MEASURES
@@ -34,7 +34,7 @@ def _count(top: np.ndarray, uses: Shards[pa.Table], n_terms: int) -> tuple[np.nd
 
     def count(shard: pa.Table) -> list[Any]:
         term = shard["term_id"].to_numpy()
-        lengths = np.diff(np.flatnonzero(run_starts(shard["text_hash"].to_numpy())), append=len(term))
+        lengths = run_lengths(shard["text_hash"].to_numpy())
         return [np.bincount(term, minlength=n_terms), *count_windows(top, term, lengths, _WIDTHS)]
 
     parts = iter(uses.map(count))
@@ -75,7 +75,7 @@ def score_topics(topics: Topics, uses: Shards[pa.Table], documents: pa.Table, to
         whole |= label_agreement(labels, topic)
     rows: list[tuple] = [(None, name, value) for name, value in whole.items()]
     rows += [(ids[row], name, value) for name, values in by_row.items() for row, value in values.items()]
-    return pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA)
+    return table_of_rows(rows, _SCHEMA)
 
 
 def score_texts(
