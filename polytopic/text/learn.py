@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from polytopic.arrays import add_up, codes_and_values, run_numbers
 from polytopic.errors import NoTopicsError
+from polytopic.frequent import add_up_frequent
 from polytopic.settings import TextSettings
 from polytopic.shards import Shards
 from polytopic.text.boilerplate import NO_SENTENCES, Sentences, count_sentences, recurring_sentences
@@ -92,7 +93,7 @@ def learn_vocabulary(whole: Shards[pa.Table], lang: str, settings: TextSettings)
 
     sentences, recurring = tokens.map(Sentences.of).kept(), NO_SENTENCES
     if not settings.keep_boilerplate:
-        recurring = recurring_sentences(add_up(sentences.map(count_sentences), ["fingerprint"]), min_texts)
+        recurring = recurring_sentences(add_up_frequent(sentences.map(count_sentences)), min_texts)
     connectors = pa.array(rules.connectors, pa.string())
     units = tokens.beside(sentences).map(lambda shard: word_units(*shard, words.key, connectors, recurring)).kept()
     rows, is_noun, units = _learn_phrases(units, words, wanted, rules, settings, min_texts)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import add_up, positions_in, run_numbers, run_starts
+from polytopic.arrays import positions_in, run_numbers, run_starts
 from polytopic.association import npmi
+from polytopic.frequent import add_up_frequent
 from polytopic.shards import Shards
 from polytopic.text.rules import Rules
 from polytopic.text.words import ADJECTIVE, NAME, NOUN, NOUN_SHARE
@@ -94,18 +95,18 @@ def find_phrases(
     """Find the recurring noun phrases of two units that are a name or score above the threshold."""
     uses, n_tokens = np.zeros(len(is_noun), dtype=np.int64), 0
 
-    def tally(counted: tuple[Units, pa.Table]) -> pa.Table:
-        nonlocal uses, n_tokens
-        uses += np.bincount(counted[0].unit, minlength=len(uses))
-        n_tokens += counted[0].n_tokens
-        return counted[1]
+    def count(units: Units) -> tuple[np.ndarray, int, pa.Table]:
+        return np.bincount(units.unit), units.n_tokens, _count_pairs(units, rules.adjectives_follow)
 
-    counted = shards.map(lambda units: (units, _count_pairs(units, rules.adjectives_follow)))
-    counts = add_up(map(tally, counted), ["pair"])
+    def tally(counted: tuple[np.ndarray, int, pa.Table]) -> pa.Table:
+        nonlocal n_tokens
+        uses[: len(counted[0])] += counted[0]
+        n_tokens += counted[1]
+        return counted[2]
+
+    counts = add_up_frequent(shards.map(lambda units: count(units)[2]), map(tally, shards.map(count)))
     counts = counts.filter(counts["uses"].to_numpy() >= FEWEST_USES)
-    pair, together, texts, as_name, as_noun, before_name, after_name = (
-        column.to_numpy() for column in counts.sort_by("pair").columns
-    )
+    pair, together, texts, as_name, as_noun, before_name, after_name = (column.to_numpy() for column in counts.columns)
     left, link, right = unpack(pair)
     score = npmi(together, uses[left], uses[right], n_tokens)
     is_name = 2 * as_name > together

@@ -1,5 +1,7 @@
 """Samples of outsize texts, so that none counts for more than some ordinary ones."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 
@@ -16,7 +18,11 @@ def _lengths(rows: pa.Table) -> np.ndarray:
 
 def most_rows(shards: Shards[pa.Table]) -> int:
     """Return the rows above which a text is outsize: a multiple of what nine texts in ten keep within."""
-    ordinary = np.quantile(np.concatenate([[0], *shards.map(_lengths)]), 0.9, method="lower")
+    texts = Counter({0: 1})
+    for counted in shards.map(lambda rows: np.unique(_lengths(rows), return_counts=True)):
+        texts.update(dict(np.transpose(counted).tolist()))
+    lengths, n_texts = np.transpose(sorted(texts.items()))
+    ordinary = lengths[np.searchsorted(np.cumsum(n_texts), int((texts.total() - 1) * 0.9), side="right")]
     return max(ALWAYS_KEPT, TIMES_ORDINARY * int(ordinary))
 
 

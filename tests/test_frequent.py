@@ -1,0 +1,41 @@
+from collections import Counter
+from unittest.mock import patch
+
+import numpy as np
+import pyarrow as pa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from polytopic import frequent
+from polytopic.shards import Shards
+from polytopic.text.thinning import most_rows
+
+
+def counted(keys):
+    keys, counts = np.unique(keys, return_counts=True)
+    return pa.table({"key": keys, "uses": counts, "more": keys * counts})
+
+
+@given(st.integers(0, 1000), st.integers(1, 40), st.sampled_from([4, 30, 200, 5000]))
+def test_frequent_keys_have_exact_sums_however_they_are_divided(seed, n_shards, most):
+    keys = np.random.default_rng(seed).zipf(1.3, 2000) % 10**9
+    with patch.object(frequent, "MOST_KEYS", most):
+        found = frequent.add_up_frequent(Shards.of(np.array_split(keys, n_shards)).map(counted))
+    wanted = [(key, n, key * n) for key, n in sorted(Counter(keys.tolist()).items()) if n >= len(keys) / most]
+    assert [tuple(row.values()) for row in found.to_pylist()] == wanted
+
+
+def test_rare_keys_are_not_all_held_at_once(monkeypatch):
+    monkeypatch.setattr(frequent, "MOST_KEYS", 100)
+    held, merged = [], frequent._merged
+    monkeypatch.setattr(frequent, "_merged", lambda parts: held.append(sum(map(len, parts))) or merged(parts))
+    shards = Shards.of([np.append(np.arange(start, start + 20), -1) for start in range(0, 10_000, 20)])
+    assert frequent.add_up_frequent(shards.map(counted)).to_pylist() == [{"key": -1, "uses": 500, "more": -500}]
+    assert max(held) < 200
+
+
+@given(st.lists(st.lists(st.integers(1, 300), max_size=20), min_size=1, max_size=4))
+def test_the_ordinary_length_is_the_quantile_of_all_shards(lengths):
+    shards = [pa.table({"text_hash": np.repeat(np.arange(len(of)), np.array(of, int))}) for of in lengths]
+    ordinary = np.quantile(np.concatenate([[0], *lengths]), 0.9, method="lower")
+    assert most_rows(Shards.of(shards)) == max(400, 10 * ordinary)
