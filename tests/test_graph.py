@@ -102,3 +102,18 @@ def test_one_huge_text_weighs_as_a_few_ordinary_ones():
     uses = pa.table({"text_hash": text, "sentence": np.arange(len(text)) // 2, "term_id": np.arange(len(text)) % 2})
     terms, options = pa.table({"in_graph": [True] * 2}), CommunitySettings(weights="count")
     assert cooccurrence.build_graph(Shards.of([uses]), terms, options)["n_windows"].to_pylist() == [50 + 200]
+
+
+@pytest.mark.parametrize("n_shards", [1, 7])
+def test_a_large_vocabulary_gives_the_graph_its_commonest_terms(monkeypatch, n_shards):
+    monkeypatch.setattr(cooccurrence, "MOST_TERMS", 10)
+    monkeypatch.setattr(cooccurrence, "_MOST_WAITING", 80)
+    monkeypatch.setattr(cooccurrence, "_BAND_ROWS", 7)
+    sentences = random_sentences(3)
+    rows = [[{"text_hash": n, "sentence": 0, "term_id": term} for term in terms] for n, terms in enumerate(sentences)]
+    shards = [pa.Table.from_pylist([row for text in rows[n::n_shards] for row in text]) for n in range(n_shards)]
+    terms = pa.table({"in_graph": [True] * 29 + [False], "n_texts": np.arange(30) // 2})
+    edges = cooccurrence.build_graph(Shards.of(shards), terms, CommunitySettings(edges_per_term=0)).to_pylist()
+    commonest = ([term for term in terms if term in (18, *range(20, 29))] for terms in sentences)
+    wanted = by_definition(list(filter(None, commonest)))
+    assert {(edge["term_id"], edge["other_term_id"]): edge["weight"] for edge in edges} == pytest.approx(wanted)

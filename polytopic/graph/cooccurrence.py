@@ -1,5 +1,6 @@
 """The graph of terms that occur together."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,9 @@ from polytopic.text.thinning import most_rows, thinned
 
 # Pairs grow with the square of a sentence's length, so text without punctuation is cut into pieces.
 MOST_TERMS_IN_SENTENCE = 40
+# The commonest terms place the topics, and the others join them through their texts. 5 million words have under 5,000.
+MOST_TERMS = 20_000
+_BAND_ROWS, _MOST_WAITING = 2048, 8_000_000
 
 
 def _sentences(uses: pa.Table) -> tuple[np.ndarray, np.ndarray]:
@@ -46,27 +50,55 @@ def _strongest(term: np.ndarray, weight: np.ndarray, most: int) -> np.ndarray:
     return order[places_in_runs(run_starts(term[order])) < most]
 
 
+def _commonest(terms: pa.Table) -> np.ndarray:
+    """Mark the terms of the graph. Ties go to the earlier term."""
+    in_graph = terms["in_graph"].to_numpy().copy()
+    if len(chosen := np.flatnonzero(in_graph)) > MOST_TERMS:
+        in_graph[chosen[np.argsort(-terms["n_texts"].to_numpy()[chosen], kind="stable")[MOST_TERMS:]]] = False
+    return in_graph
+
+
+def _add_up(counted: Iterable[tuple[int, sparse.csr_array]], n_terms: int) -> tuple[int, dict[int, sparse.csr_array]]:
+    """Return the windows, and the counts as bands of rows by their first, so that adding never copies them all."""
+    n_windows = 0
+    waiting = nothing = sparse.csr_array((n_terms, n_terms), dtype=np.int32)
+    bands = {first: nothing[first : first + _BAND_ROWS] for first in range(0, n_terms, _BAND_ROWS)}
+
+    def settle(counts: sparse.csr_array) -> None:
+        # The matrix is symmetric, so this only sorts each row, in linear time.
+        counts = counts.T.tocsr()
+        for first, band in bands.items():
+            # A sum keeps room for both of its operands, and a copy does not.
+            bands[first] = (band + counts[first : first + _BAND_ROWS]).copy()
+
+    for shard_windows, counts in counted:
+        n_windows += shard_windows
+        if (waiting := waiting + counts).nnz > _MOST_WAITING:
+            settle(waiting)
+            waiting = nothing
+    settle(waiting)
+    return n_windows, bands
+
+
 def build_graph(uses: Shards[pa.Table], terms: pa.Table, options: CommunitySettings) -> pa.Table:
     """Return the edges: term_id, other_term_id (the higher), n_windows and weight."""
-    n_terms, n_windows = len(terms), 0
-    counts = sparse.csr_array((n_terms, n_terms), dtype=np.int32)
-    count = partial(_count_pairs, in_graph=terms["in_graph"].to_numpy(), window=options.window)
-    for shard_windows, shard_counts in uses.map(partial(thinned, most=most_rows(uses))).map(count):
-        n_windows += shard_windows
-        counts += shard_counts
-    alone = counts.diagonal()
-    # The matrix is symmetric, so this only sorts each row, in linear time.
-    pairs = counts.T.tocsr().tocoo()
-    weight = pairs.data.astype(float)
-    if options.weights == "npmi":
-        weight = npmi(pairs.data, alone[pairs.row], alone[pairs.col], n_windows)
-    edge = np.flatnonzero((weight > options.threshold) & (pairs.row != pairs.col))
-    if options.edges_per_term:
-        edge = edge[_strongest(pairs.row[edge], weight[edge], options.edges_per_term)]
+    count = partial(_count_pairs, in_graph=_commonest(terms), window=options.window)
+    n_windows, bands = _add_up(uses.map(partial(thinned, most=most_rows(uses))).map(count), len(terms))
+    alone = np.concatenate([band.diagonal(first) for first, band in bands.items()])
 
-    low, high = np.sort([pairs.row[edge], pairs.col[edge]], axis=0).astype(np.int32)
-    once = np.unique(low.astype(np.int64) * n_terms + high, return_index=True)[1]
-    edge = edge[once]
+    def edges_of(first: int) -> tuple[np.ndarray, ...]:
+        pairs = bands.pop(first).tocoo()
+        term, weight = pairs.row + first, pairs.data.astype(float)
+        if options.weights == "npmi":
+            weight = npmi(pairs.data, alone[term], alone[pairs.col], n_windows)
+        edge = np.flatnonzero((weight > options.threshold) & (term != pairs.col))
+        if options.edges_per_term:
+            edge = edge[_strongest(pairs.row[edge], weight[edge], options.edges_per_term)]
+        return term[edge], pairs.col[edge], pairs.data[edge], weight[edge]
+
+    term, other, together, weight = map(np.concatenate, zip(*Shards.of(list(bands)).map(edges_of), strict=True))
+    low, high = np.sort([term, other], axis=0).astype(np.int32)
+    once = np.unique(low.astype(np.int64) * len(terms) + high, return_index=True)[1]
     return pa.table(
-        {"term_id": low[once], "other_term_id": high[once], "n_windows": pairs.data[edge], "weight": weight[edge]}
+        {"term_id": low[once], "other_term_id": high[once], "n_windows": together[once], "weight": weight[once]}
     )

@@ -7,12 +7,14 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from polytopic.arrays import run_starts
 from polytopic.shards import Shards
 from polytopic.text.matrices import presence, text_term_counts
 from polytopic.topics.vectors import text_vectors
 
 # A theme in one text of a thousand still has twenty here.
 MOST_TEXTS = 20_000
+_HIGHEST = np.uint64(2**64 - 1)
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,26 @@ class Sample:
         return presence(self.counts).tocsc()
 
 
+def _extent(uses: pa.Table) -> tuple[int, int, int]:
+    """Return a shard's highest hash, its lowest, and its number of texts."""
+    hashes = uses["text_hash"].to_numpy()
+    return int(hashes.max(initial=0)), int(hashes.min(initial=_HIGHEST)), int(run_starts(hashes).sum())
+
+
 def draw_sample(uses: Shards[pa.Table], terms: pa.Table, lang: str) -> Sample:
-    n_texts = 0
-    hashes, counts = np.zeros(0, dtype=np.uint64), sparse.csr_array((0, len(terms)), dtype=np.int32)
-    for shard_hashes, shard_counts in uses.map(lambda shard: text_term_counts(shard, len(terms))):
-        n_texts += len(shard_hashes)
+    highest, lowest, n_texts = np.array(list(uses.map(_extent)), np.uint64).T
+    # Shards hold ranges of hashes, so most have none of the sample.
+    order, n_terms = np.argsort(highest), len(terms)
+    last = highest[order][np.cumsum(n_texts[order]) >= MOST_TEXTS].min(initial=_HIGHEST)
+
+    def count(shard: pa.Table) -> tuple[np.ndarray, sparse.csr_array]:
+        wanted = shard["text_hash"].to_numpy() <= last
+        return text_term_counts(shard if wanted.all() else shard.filter(wanted), n_terms)
+
+    hashes, counts = np.zeros(0, dtype=np.uint64), sparse.csr_array((0, n_terms), dtype=np.int32)
+    for shard_hashes, shard_counts in uses.only(np.flatnonzero(lowest <= last).tolist()).map(count):
         hashes = np.append(hashes, shard_hashes)
-        lowest = np.argsort(hashes, kind="stable")[:MOST_TEXTS]
-        hashes, counts = hashes[lowest], sparse.vstack([counts, shard_counts], format="csr")[lowest]
-    term_weights = np.log((n_texts + 1) / terms["n_texts"].to_numpy())
+        first = np.argsort(hashes, kind="stable")[:MOST_TEXTS]
+        hashes, counts = hashes[first], sparse.vstack([counts, shard_counts], format="csr")[first]
+    term_weights = np.log((int(n_texts.sum()) + 1) / terms["n_texts"].to_numpy())
     return Sample(lang, terms, term_weights, hashes, counts)

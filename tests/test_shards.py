@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from polytopic import frequent
 from polytopic.shards import Shards
 from polytopic.text.thinning import most_rows
+from polytopic.topics import sample
 
 
 def counted(keys):
@@ -39,3 +40,16 @@ def test_the_ordinary_length_is_the_quantile_of_all_shards(lengths):
     shards = [pa.table({"text_hash": np.repeat(np.arange(len(of)), np.array(of, int))}) for of in lengths]
     ordinary = np.quantile(np.concatenate([[0], *lengths]), 0.9, method="lower")
     assert most_rows(Shards.of(shards)) == max(400, 10 * ordinary)
+
+
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=60), st.booleans())
+def test_the_sample_has_the_lowest_hashes_however_the_shards_overlap(shard_of_text, in_order):
+    shard_of_text = np.array(sorted(shard_of_text) if in_order else shard_of_text)
+    hashes = np.arange(len(shard_of_text), dtype=np.uint64) + np.uint64(2**64 - 60)
+    uses = pa.table({"text_hash": hashes, "term_id": np.arange(len(hashes))})
+    shards = Shards.of([uses.filter(shard_of_text == shard) for shard in range(5)])
+    with patch.object(sample, "MOST_TEXTS", 10):
+        drawn = sample.draw_sample(shards, pa.table({"n_texts": [1] * 60}), "en")
+    assert drawn.hashes.tolist() == hashes[:10].tolist()
+    assert drawn.counts.indices.tolist() == list(range(len(drawn)))
+    assert drawn.term_weights[0] == np.log(len(hashes) + 1)
