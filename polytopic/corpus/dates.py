@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -32,6 +32,7 @@ _ZONE_HOURS = {
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
     "WET": 0, "WEST": 1, "EET": 2, "EEST": 3, "SGT": 8, "JST": 9, "AEST": 10, "AEDT": 11,
 }  # fmt: skip
+_BATCH_ROWS = 20_000
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
@@ -114,7 +115,11 @@ def _is_day_first(values: Iterable[str], settings: ReadSettings) -> bool:
 def parse_dates(column: pa.ChunkedArray, settings: ReadSettings) -> pa.ChunkedArray:
     """Return timestamps, with null for a value that is no date."""
     distinct = pc.unique(column).drop_null()
-    values = [value.strip() if len(value) < 100 else "" for value in distinct.to_pylist()]
-    day_first = _is_day_first(values, settings)
-    moments = pa.array([_moment(value, day_first) for value in values], pa.timestamp("us"))
+
+    def values() -> Iterator[str]:
+        for start in range(0, len(distinct), _BATCH_ROWS):
+            yield from (value.strip() if len(value) < 100 else "" for value in distinct[start:][:_BATCH_ROWS].tolist())
+
+    day_first = _is_day_first(values(), settings)
+    moments = pa.array((_moment(value, day_first) for value in values()), pa.timestamp("us"))
     return pc.take(moments, pc.index_in(column, distinct))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cache
 from math import log
+from sys import intern
 from typing import Any
 
 import pycld2
@@ -64,13 +65,15 @@ def detect_languages(
 
     If those counts are `settled`, these texts do not add to them.
     """
-    opinions = [(_first_opinion(text), len(text) < _SHORT_CHARACTERS) for text in read(rows)]
-    found = [lang for lang, _ in opinions]
+    found, is_short = [], bytearray()
+    for text in read(rows):
+        found.append(intern(_first_opinion(text)))
+        is_short.append(len(text) < _SHORT_CHARACTERS)
     counts = stated if settled else stated + Counter(lang for lang in found if lang != _UNKNOWN)
     total = counts.total()
     doubtful = [
         n
-        for n, (lang, short) in enumerate(opinions)
+        for n, (lang, short) in enumerate(zip(found, is_short, strict=True))
         if lang == _UNKNOWN
         or (short and counts[lang] < max(_RARE_SHARE * total, 3))
         or (short and lang not in supported_languages() and counts[lang] < total / 2)

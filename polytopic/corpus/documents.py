@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from polytopic.arrays import codes_and_values, run_starts
 from polytopic.corpus.dates import parse_dates
 from polytopic.corpus.detection import detect_languages
 from polytopic.corpus.ids import complete_ids, duplicate_rows
@@ -81,9 +82,16 @@ def stated_language(tag: str | None, default: str | None) -> str | None:
 
 
 def texts_by_language(langs: np.ndarray, hashes: np.ndarray) -> Counter[str]:
-    texts = pa.table({"lang": pa.array(langs, _TEXT), "hash": hashes}).drop_null()
-    counts = texts.group_by("lang").aggregate([("hash", "count_distinct")]).to_pydict()
-    return Counter(dict(zip(counts["lang"], counts["hash_count_distinct"], strict=True)))
+    code, names = codes_and_values(pa.array(langs, _TEXT))
+    order = np.lexsort((hashes, code))
+    distinct = code[order][run_starts(code[order], hashes[order])]
+    return Counter(dict(zip(names.to_pylist(), np.bincount(distinct[distinct >= 0]).tolist(), strict=True)))
+
+
+def _as_objects(column: pa.ChunkedArray) -> np.ndarray:
+    """For a column with few distinct values: rows with the same one share a string."""
+    code, values = codes_and_values(column)
+    return np.array([*values.to_pylist(), None], object)[code]
 
 
 def _languages(table: pa.Table, usable: np.ndarray, spool: Spool, settings: ReadSettings) -> np.ndarray:
@@ -104,7 +112,7 @@ def strays(counts: Counter[str]) -> list[str]:
 
 
 def _statuses(table: pa.Table, langs: np.ndarray, settings: ReadSettings) -> np.ndarray:
-    statuses = table["status"].to_numpy().copy()
+    statuses = _as_objects(table["status"])
 
     def mark(status: str, codes: Iterable[str], inside: bool) -> None:
         chosen = pc.is_in(table["lang"], pa.array(codes, _TEXT)).to_numpy() == inside
@@ -113,7 +121,7 @@ def _statuses(table: pa.Table, langs: np.ndarray, settings: ReadSettings) -> np.
     mark("unsupported language", supported_languages(), inside=False)
     if settings.lang:
         mark("other language", [settings.lang], inside=False)
-    statuses[duplicate_rows(table, np.flatnonzero(statuses == "ok"))] = "duplicate"
+    statuses[duplicate_rows(table, statuses == "ok")] = "duplicate"
     ok = statuses == "ok"
     mark("too few to model", strays(texts_by_language(langs[ok], table["text_hash"].to_numpy()[ok])), inside=True)
     return statuses
@@ -178,6 +186,7 @@ def read_documents(
     if not (batches := list(_batches(records, spool, settings))):
         raise InputError(f"There are no documents in {files[0].path}{' or the other files' * (len(files) > 1)}.")
     table = pa.concat_tables(batches)
+    del batches
     dates = parse_dates(table["date"], settings)
     notes = [
         *_note(table, pc.equal(table["status"], "unreadable"), "Rows that cannot be read"),
@@ -194,7 +203,7 @@ def read_documents(
         table = pa.concat_tables(
             [table, _as_read(earlier(table), settings.carry).select(table.column_names).cast(table.schema)]
         )
-        langs = table["lang"].to_numpy()
+        langs = _as_objects(table["lang"])
     statuses = _statuses(table, langs, settings)
     if "ok" not in statuses:
         raise _nothing_to_model(statuses, langs, settings)

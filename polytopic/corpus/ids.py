@@ -1,6 +1,7 @@
 """An id for every row, and one text for every id."""
 
 import re
+from binascii import hexlify
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from heapq import heappop, heappush
@@ -27,9 +28,20 @@ def _repeats(rows: pa.Table, keys: list[str]) -> np.ndarray:
 def _sorted(documents: pa.Table, rows: np.ndarray, keys: list[str]) -> tuple[np.ndarray, pa.Table]:
     # Repeats are ordered by what they hold, so that row order changes nothing and later arrivals come last.
     carried = [name for name in documents.column_names if name.startswith("carried ")]
-    names = [*keys, "date", "label", *carried]
-    order = rows[pc.sort_indices(documents.select(names).take(rows), [(n, "ascending") for n in names]).to_numpy()]
-    return order, documents.select([*keys, "source", "source_row"]).take(order)
+    chosen = documents.select([*keys, "date", "label", *carried, "source", "source_row"]).filter(rows)
+    order = pc.sort_indices(chosen, [(name, "ascending") for name in chosen.column_names[:-2]]).to_numpy()
+    return np.flatnonzero(rows)[order], chosen.select([*keys, "source", "source_row"]).take(order)
+
+
+def _sharing(column: pa.ChunkedArray, among: np.ndarray) -> np.ndarray:
+    """Mark those of the rows whose value another row has too. Only they need a full sort, and are mostly few."""
+    rank = pc.rank(column, tiebreaker="dense").to_numpy().astype(np.intp)
+    return among & (np.bincount(rank)[rank] > 1)
+
+
+def _hexadecimal(hashes: np.ndarray) -> pa.Array:
+    digits = pa.py_buffer(hexlify(hashes.astype(">u8").tobytes()))
+    return pa.LargeStringArray.from_buffers(len(hashes), pa.py_buffer(16 * np.arange(len(hashes) + 1)), digits)
 
 
 def _numbers_beside(kept: pa.Table, hashes: list[int], dates: list[int | None]) -> Iterator[int]:
@@ -49,23 +61,30 @@ def _numbers_beside(kept: pa.Table, hashes: list[int], dates: list[int | None]) 
             yield highest[digest]
 
 
-def complete_ids(documents: pa.Table, kept: pa.Table | None = None) -> pa.Array:
+def complete_ids(documents: pa.Table, kept: pa.Table | None = None) -> pa.ChunkedArray:
     """Give a row with no id its text's hash, and a number after it where the text is repeated, here or in `kept`."""
-    ids = documents["doc_id"].combine_chunks()
-    order, rows = _sorted(documents, np.flatnonzero(ids.is_null()), ["text_hash"])
-    hashes, numbers = rows["text_hash"].to_pylist(), (_repeats(rows, ["text_hash"]) + 1).tolist()
+    ids, hashes = documents["doc_id"], documents["text_hash"]
+    if not ids.null_count:
+        return ids
+    repeats = _sharing(hashes, lacking := ids.is_null().to_numpy())
     if kept:
-        kept = kept.filter(pc.is_in(kept["text_hash"], rows["text_hash"].combine_chunks()))
-        numbers = list(_numbers_beside(kept, hashes, documents["date"].take(order).cast(pa.int64()).to_pylist()))
-    numbered = zip(hashes, numbers, strict=True)
-    made = pa.array([f"{digest:016x}-{n}" if n > 1 else f"{digest:016x}" for digest, n in numbered], ids.type)
-    return pc.replace_with_mask(ids, ids.is_null(), made.take(np.argsort(order)))
+        kept = kept.filter(pc.is_in(kept["text_hash"], hashes.filter(lacking).combine_chunks()))
+        repeats |= lacking & pc.is_in(hashes, kept["text_hash"].combine_chunks()).to_numpy()
+    order, rows = _sorted(documents, repeats, ["text_hash"])
+    numbers = np.ones(len(documents), np.int32)
+    numbers[order] = _repeats(rows, ["text_hash"]) + 1
+    if kept:
+        dates = documents["date"].take(order).cast(pa.int64()).to_pylist()
+        numbers[order] = list(_numbers_beside(kept, rows["text_hash"].to_pylist(), dates))
+    endings = pa.array(numbers, mask=numbers == 1).cast(ids.type)
+    made = _hexadecimal(hashes.to_numpy()), endings, pa.scalar("-", ids.type)
+    return pc.coalesce(ids, pc.binary_join_element_wise(*made, null_handling="skip"))
 
 
 def duplicate_rows(documents: pa.Table, among: np.ndarray) -> np.ndarray:
     """Return the rows that repeat another's id, language and text. Refuse two texts under one id and language."""
     keys = ["lang", "doc_id", "text_hash"]
-    order, rows = _sorted(documents, among, keys)
+    order, rows = _sorted(documents, _sharing(documents["doc_id"], among), keys)
     repeated = _repeats(rows, keys) > 0
     if len(clashes := np.flatnonzero((_repeats(rows, keys[:2]) > 0) & ~repeated)):
         pair = rows.slice(clashes[0] - 1, 2).to_pylist()

@@ -1,6 +1,5 @@
 """The documents stage: a corpus's sources to stored rows and shards of distinct texts."""
 
-from collections import Counter
 from collections.abc import Collection
 from functools import partial
 from hashlib import sha256
@@ -14,7 +13,7 @@ from polytopic.corpus.documents import read_documents
 from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
 from polytopic.store.chain import Chain
-from polytopic.store.outputs import Output, Summary, fingerprint
+from polytopic.store.outputs import Output, Summary, fingerprint, parts_of
 from polytopic.store.project import Project
 from polytopic.store.stages import build_logged
 from polytopic.texts import shard_rows_by_size
@@ -28,15 +27,16 @@ _KEPT = (*_WITH_TEXT, "other language")
 def _store_texts(output: Output, documents: pa.Table, spool: Spool, lang: str, rows: np.ndarray) -> dict[str, str]:
     """Write the language's texts, and return digests of them, of their dates and of their rows."""
     hashes = documents["text_hash"].to_numpy()[rows]
-    for shard in shard_rows_by_size(spool.sizes[rows], hashes):
+    for shard in (shards := shard_rows_by_size(spool.sizes[rows], hashes)):
         texts = pa.array(list(spool.read(rows[shard].tolist())), pa.large_string())
         output.write("texts", pa.table({"text_hash": hashes[shard], "text": texts}), lang)
-    described = documents.select(["doc_id", "text_hash", "label"]).take(rows).sort_by("doc_id").combine_chunks()
+    described = documents.select(["doc_id", "text_hash", "label"]).combine_chunks()
+    in_order = rows[pc.sort_indices(described["doc_id"].take(rows)).to_numpy()]
     dates = documents["date"].take(rows).to_numpy().view(np.uint64)
     return {
-        "texts": sha256(np.unique(hashes).tobytes()).hexdigest(),
+        "texts": sha256(hashes[np.concatenate(shards)].tobytes()).hexdigest(),
         "dates": sha256(np.sort(hashes + dates).tobytes()).hexdigest(),
-        "rows": fingerprint([fingerprint(batch.to_pydict()) for batch in described.to_batches(100_000)]),
+        "rows": fingerprint([fingerprint(described.take(in_order[part]).to_pydict()) for part in parts_of(len(rows))]),
     }
 
 
@@ -123,7 +123,8 @@ def store_documents(chain: Chain) -> Output:
             documents, notes = read_documents(files, chain.settings, spool, earlier, stored)
             documents = _with_frozen_strays(chain, documents)
             _refuse_large_loss(chain, documents)
-            output.write("documents", documents)
+            for part in parts_of(len(documents)):
+                output.write("documents", documents[part])
             languages: dict[str, dict[str, str]] = {}
             for status in _KEPT if chain.settings.keep_earlier else _WITH_TEXT:
                 chosen = pc.equal(documents["status"], status)
@@ -132,7 +133,7 @@ def store_documents(chain: Chain) -> Output:
                     digests = _store_texts(output, documents, spool, lang, rows)
                     languages |= {lang: digests} if status == "ok" else {}
         _refuse_loss_of_frozen(chain, languages)
-        statuses = Counter(documents["status"].to_pylist())
+        statuses = {row["values"]: row["counts"] for row in documents["status"].value_counts().to_pylist()}
         return {"documents": len(documents), "statuses": statuses, "notes": notes, "languages": languages}
 
     chain.stage(build_logged(output, make))

@@ -28,11 +28,17 @@ from polytopic.store.files import (
 Summary = dict[str, Any]
 RECORDS = "_outputs"
 JOINT = "joint"
+PART_ROWS = 250_000
 _IDENTITY = ("stage", "corpus", "lang", "fingerprint", "model", "plan")
 
 
 def fingerprint(*parts: object) -> str:
     return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def parts_of(n_rows: int) -> list[slice]:
+    """Divide a table with a row for each document, so that it can be read a part at a time."""
+    return [slice(start, start + PART_ROWS) for start in range(0, n_rows, PART_ROWS)]
 
 
 def escape(name: str) -> str:
