@@ -7,16 +7,25 @@ if TYPE_CHECKING:
     from polytopic.errors import InputError
     from polytopic.model import TopicModel, load
     from polytopic.settings import CommunitySettings, TextSettings
+    from polytopic.settings.nmf import NmfSettings
     from polytopic.text.analysis import analyse, terms
     from polytopic.topics.navigation import Topic
 
-__all__ = ["CommunitySettings", "InputError", "TextSettings", "Topic", "TopicModel", "analyse", "load", "terms"]
+__all__ = [
+    "CommunitySettings",
+    "InputError",
+    "NmfSettings",
+    "TextSettings",
+    "Topic",
+    "TopicModel",
+    "analyse",
+    "load",
+    "terms",
+]
 
-# Imported on first use, so that `polytopic --help` loads neither NumPy nor Arrow.
+# Imported on first use, so that `polytopic --help` loads neither NumPy nor Arrow. The rest are settings.
 _HOMES = {
-    "CommunitySettings": "settings",
     "InputError": "errors",
-    "TextSettings": "settings",
     "Topic": "topics.navigation",
     "TopicModel": "model",
     "analyse": "text.analysis",
@@ -26,9 +35,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'polytopic' has no attribute {name!r}")
-    return getattr(import_module(f"polytopic.{_HOMES[name]}"), name)
+    return getattr(import_module(f"polytopic.{_HOMES.get(name, 'settings.fit')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from polytopic.errors import InputError, NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.community import Community
+from polytopic.methods.run import Method, method_for
 from polytopic.settings import FitSettings
 from polytopic.settings.engines import EngineChoice, engine_for
 from polytopic.shards import Shards
@@ -21,7 +22,7 @@ from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.lineage import Previous
 from polytopic.topics.result import Topics
-from polytopic.topics.sample import Sample, draw_sample
+from polytopic.topics.sample import RawTexts, Sample, draw_sample
 
 progress = logging.getLogger("polytopic.progress")
 
@@ -47,7 +48,7 @@ class Reader:
 class _Language:
     reader: Reader
     uses: list[pa.Table]
-    method: Community
+    method: Community | Method
     main: Topics
     sample: Sample
 
@@ -59,8 +60,8 @@ def _fit_language(
     tokens = Shards.of(list(token_shards(texts, hashes, lang, settings.text, engine)))
     vocabulary, encoded = learn_vocabulary(tokens, lang, settings.text)
     uses = Shards.of(kept := list(encoded))
-    edges = build_graph(uses, vocabulary.terms, settings.community)
-    method = Community(sample := draw_sample(uses, vocabulary.terms, lang), edges, settings, start)
+    sample = draw_sample(uses, vocabulary.terms, lang, RawTexts.of(texts, hashes))
+    method = method_for(sample, lambda: build_graph(uses, vocabulary.terms, settings.community), settings, start)
     return _Language(Reader(lang, vocabulary, identify(engine)), kept, method, method.main_topics(uses), sample)
 
 
@@ -107,7 +108,9 @@ class Fit:
         from polytopic.crosslingual.words import pair_words
 
         languages = {
-            lang: Language(lang, own.reader.vocabulary.terms, Shards.of(own.uses), own.main, documents[lang])
+            lang: Language(
+                lang, own.reader.vocabulary.terms, Shards.of(own.uses), own.main, documents[lang], own.sample.raw
+            )
             for lang, own in self._languages.items()
         }
         parallel = draw_parallel(languages, translated_pairs(languages))

@@ -1,6 +1,7 @@
 """`TopicModel`: the topics of texts in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -16,8 +17,10 @@ from polytopic.fitting import Fit, Reader, at_rows
 from polytopic.languages import check_language
 from polytopic.report.notebook import Page, chart_height, html_table
 from polytopic.routing import Column, Routed, route_fitted, route_new
-from polytopic.settings import CommunitySettings, FitSettings, TextSettings
+from polytopic.settings import FitSettings, TextSettings
+from polytopic.settings.base import MethodSettings
 from polytopic.settings.engines import EngineSetting, anchored
+from polytopic.settings.fit import METHODS
 from polytopic.shards import Shards
 from polytopic.store.saved_model import load_tables, save_tables
 from polytopic.text.vocabulary import Vocabulary
@@ -26,6 +29,7 @@ from polytopic.topics.merged import side_by_side
 from polytopic.topics.navigation import Topic, Tree
 from polytopic.topics.ranking import top_values
 from polytopic.topics.result import Topics, topic_of_each
+from polytopic.topics.sample import Batch, RawTexts
 from polytopic.topics.scores import score_texts
 
 Texts = Iterable[str | None]
@@ -66,13 +70,14 @@ class TopicModel:
     _documents: pa.Table
     # For the report: where the fitted texts use their terms. A loaded model has none.
     _uses: dict[str, list[pa.Table]]
+    _raw: RawTexts | None
     # Until the hierarchy is asked for, the fit that will make it.
     _hierarchy: Fit | tuple[dict[str, Topics], Tree]
 
     def __init__(
         self,
         lang: str | None = None,
-        method: str | CommunitySettings = "community",
+        method: str | MethodSettings = "community",
         n_topics: int | None = None,
         random_state: int = 0,
         *,
@@ -88,8 +93,9 @@ class TopicModel:
         if not isinstance(lang, str | None):
             raise InputError("lang must be one language, such as 'en', or None for several. Pass the texts to fit.")
         self.lang = None if lang in (None, "auto") else check_language(str(lang))
-        given = {
-            "community" if isinstance(method, CommunitySettings) else "method": method,
+        options = {name: method for name, kind in METHODS.items() if isinstance(method, kind)}
+        given = options | {
+            "method": next(iter(options), method),
             "topics": n_topics,
             "seed": random_state,
             "text": text,
@@ -120,14 +126,14 @@ class TopicModel:
             lasting = fit.main = with_lasting_ids(fit.with_hierarchy(), fit.samples, before, next_id)[0]
         labels = np.full(len(routed.hashes), -1, np.int32)
         for lang, uses in fit.uses.items():
-            assigned = pa.concat_tables(Shards.of(uses).map(fit.main[lang].assign))
+            assigned = pa.concat_tables(Shards.of(uses).map(partial(fit.main[lang].assign, raw=routed.raw)))
             labels[routed.rows[lang]] = topic_of_each(routed.hashes[routed.rows[lang]], assigned, rank=1)
         order = sorted(fit.readers, key=lambda lang: -len(routed.rows[lang]))
         self._readers, self._main = ({lang: parts[lang] for lang in order} for parts in (fit.readers, fit.main))  # type: ignore[assignment]
         documents = {"document": np.arange(len(labels)), "text_hash": routed.hashes, "topic_id": labels.copy()}
         self._documents = pa.table(documents | {"lang": pa.array(routed.langs, pa.string())})
         self._hierarchy, self.labels_, self._next_id = fit, labels, next_id
-        self._uses = fit.uses
+        self._uses, self._raw = fit.uses, routed.raw if any(topics.scoring for topics in fit.main.values()) else None
         if lasting:
             self._hierarchy = self._with_documents(lasting, fit)
         return self
@@ -161,13 +167,15 @@ class TopicModel:
         for lang, rows, uses in self._encode(routed):
             assign = self._main[lang].assign if level == 1 else self._trees[0][lang].assign_subtopics
             where = {"rank": 1} if level == 1 else {"level": level}
-            labels[rows] = topic_of_each(routed.hashes[rows], pa.concat_tables(uses.map(assign)), **where)
+            labels[rows] = topic_of_each(
+                routed.hashes[rows], pa.concat_tables(uses.map(partial(assign, raw=routed.raw))), **where
+            )
         return labels
 
     def transform(self, texts: Texts, *, langs: Column = None) -> np.ndarray:
         """Return texts x main topics shares. A row sums to 1, or to 0 where the text has no topic."""
-        vectors = self._vectors(texts, langs)
-        return side_by_side(list(self._main.values())).shares(vectors)
+        batch = self._batch(texts, langs)
+        return side_by_side(list(self._main.values())).shares(batch)
 
     def top_words(self, n: int = 10, level: int = 1, lang: str | None = None) -> dict[int, list[str]]:
         """Return the best terms, at most 50, of each topic of a level, spelled as in the texts.
@@ -187,6 +195,11 @@ class TopicModel:
         check_whole("level", level)
         return [topic for topic in self._tree.by_id.values() if topic.level == level]
 
+    def tables(self) -> dict[str, pa.Table]:
+        """Return what the method gives beyond topics, by name: its figures, its sweep, its rules or its steps."""
+        self._check_fitted()
+        return dict(self._main[self.languages_[0]].extras)
+
     def topic(self, topic_id: int) -> Topic:
         return self._tree.topic(topic_id)
 
@@ -196,11 +209,11 @@ class TopicModel:
         A word is too short to tell its language by, so without `lang` the others are tried if it has no topic.
         """
         langs = [self._modelled(lang)] if lang else [None, *self.languages_]
-        return next(filter(None, (self._tree.find(self._vectors([text], [one])) for one in langs)), {})
+        return next(filter(None, (self._tree.find(self._batch([text], [one])) for one in langs)), {})
 
     def follow(self, turns: Texts, *, langs: Column = None) -> pa.Table:
         """Return, for each turn of a conversation, its topic so far and the drift (0 to 1) since the turn before."""
-        return self._tree.follow(self._vectors(turns, langs))
+        return self._tree.follow(self._batch(turns, langs))
 
     def evaluate(self, texts: Texts, labels: Column = None, top_n: int = 10, lang: str | None = None) -> pa.Table:
         """Score the topics' best `top_n` terms on any texts: topic_id (null for the whole model), metric and value.
@@ -249,7 +262,7 @@ class TopicModel:
         from polytopic.model_report import Fitted, model_page
 
         topics, tree = self._trees
-        fitted = Fitted(self.settings, self._readers, topics, tree, self._uses)
+        fitted = Fitted(self.settings, self._readers, topics, tree, self._uses, self._raw)
         return model_page(fitted, title, texts, labels, dates, only)
 
     def _repr_html_(self) -> str | None:
@@ -262,8 +275,10 @@ class TopicModel:
         """Write the model into a folder, as Parquet and JSON. It holds terms, but none of the texts."""
         tables = {name: getattr(self._tree, name) for name in Tree.TABLES}
         for lang, reader in self._readers.items():
-            parts = self._trees[0][lang], reader.vocabulary
-            tables |= {f"{lang}-{name}": getattr(part, name) for part in parts for name in part.TABLES}
+            parts = self._trees[0][lang].tables() | {
+                name: getattr(reader.vocabulary, name) for name in Vocabulary.TABLES
+            }
+            tables |= {f"{lang}-{name}": table for name, table in parts.items()}
         fitted_with = {lang: reader.fitted_with for lang, reader in self._readers.items()}
         settings = self.settings.model_dump(mode="json")
         save_tables(
@@ -278,12 +293,14 @@ class TopicModel:
         model = cls(description["lang"])
         model.settings, model._readers, model._main = FitSettings.checked(description["settings"]), {}, {}
         for lang, fitted_with in description["fitted_with"].items():
-            vocabulary = Vocabulary(*(tables[f"{lang}-{name}"] for name in Vocabulary.TABLES))
-            model._readers[lang] = Reader(lang, vocabulary, fitted_with)
-            model._main[lang] = Topics(*(tables[f"{lang}-{name}"] for name in Topics.TABLES))
+            own = {
+                name.removeprefix(f"{lang}-"): table for name, table in tables.items() if name.startswith(f"{lang}-")
+            }
+            model._readers[lang] = Reader(lang, Vocabulary(*map(own.pop, Vocabulary.TABLES)), fitted_with)
+            model._main[lang] = Topics.from_tables(own)
         tree = Tree(side_by_side(list(model._main.values())), *(tables[name] for name in Tree.TABLES))
         model._documents, model._hierarchy = tree.documents, (model._main, tree)
-        model._next_id, model._uses = description["next_id"], {}
+        model._next_id, model._uses, model._raw = description["next_id"], {}, None
         model.labels_ = tree.documents["topic_id"].to_numpy().copy()
         return model
 
@@ -300,7 +317,7 @@ class TopicModel:
         topics, below = {lang: found[lang] for lang in self._readers}, []
         for lang, tree in topics.items():
             documents = self._documents.filter(pc.field("lang") == lang).select(["document", "text_hash"])
-            assigned = pa.concat_tables(map(tree.assign_subtopics, fit.uses[lang]))
+            assigned = pa.concat_tables(tree.assign_subtopics(uses, fit.samples[lang].raw) for uses in fit.uses[lang])
             below.append(documents.join(assigned, "text_hash", join_type="inner"))
         return topics, Tree(side_by_side(list(topics.values())), self._documents, pa.concat_tables(below))
 
@@ -325,15 +342,16 @@ class TopicModel:
         for lang, rows in routed.rows.items():
             yield lang, rows, self._readers[lang].uses(at_rows(routed.texts, rows), routed.hashes[rows], self.settings)
 
-    def _vectors(self, texts: Texts, langs: Column) -> sparse.csr_array:
+    def _batch(self, texts: Texts, langs: Column) -> Batch:
         """Return a row for each text, over all languages' terms side by side. It is empty where it has no term."""
-        routed, blocks = self._route(texts, langs), []
+        routed, blocks, weights = self._route(texts, langs), [], []
         for lang, rows, uses in self._encode(routed):
-            with_terms, vectors = zip(*uses.map(self._main[lang].vectors), strict=True)
+            parts = list(uses.map(self._main[lang].batch))
             position = np.full(len(routed.hashes), -1)
-            position[rows] = positions_in(routed.hashes[rows], np.concatenate(with_terms))
-            blocks.append(rows_at(sparse.vstack(vectors, format="csr"), position))
-        return sparse.hstack(blocks, format="csr")
+            position[rows] = positions_in(routed.hashes[rows], np.concatenate([part.hashes for part in parts]))
+            blocks.append(rows_at(sparse.vstack([part.counts for part in parts], format="csr"), position))
+            weights.append(parts[0].term_weights)
+        return Batch(routed.hashes, sparse.hstack(blocks, format="csr"), np.concatenate(weights), routed.raw)
 
 
 def load(

@@ -26,18 +26,20 @@ from polytopic.texts import as_column, as_texts, hash_text, hash_texts
 from polytopic.topics.hierarchy import relations
 from polytopic.topics.navigation import Tree, with_documents
 from polytopic.topics.result import Topics
-from polytopic.topics.scores import score_topics
+from polytopic.topics.sample import RawTexts
+from polytopic.topics.scores import score_topics, with_own_figures
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """The parts of a `TopicModel`, by language. A loaded one has no `uses`."""
+    """The parts of a `TopicModel`, by language. A loaded one has no `uses` or `raw`."""
 
     settings: FitSettings
     readers: Mapping[str, Reader]
     topics: Mapping[str, Topics]
     tree: Tree
     uses: Mapping[str, list[pa.Table]]
+    raw: RawTexts | None
 
 
 def _documents(fitted: Fitted, labels: Column, dates: Column) -> pa.Table:
@@ -79,7 +81,7 @@ def _language(fitted: Fitted, lang: str, documents: pa.Table, texts: tuple[pa.Ar
     return Language(lang, documents, reader.vocabulary, uses, (read, analyse))
 
 
-def _tables(fitted: Fitted, language: Language) -> Iterator[tuple[str, pa.Table]]:
+def _tables(fitted: Fitted, language: Language, raw: RawTexts | None) -> Iterator[tuple[str, pa.Table]]:
     topics, documents = fitted.topics[language.lang], language.documents.sort_by("doc_id")
     below = fitted.tree.document_subtopics.select(["text_hash", "topic_id"]).group_by(["text_hash", "topic_id"])
     by_document = partial(documents.select(["doc_id", "text_hash"]).join, keys="text_hash", join_type="inner")
@@ -87,9 +89,9 @@ def _tables(fitted: Fitted, language: Language) -> Iterator[tuple[str, pa.Table]
         main = documents.filter(pc.field("topic_id") >= 0)
         shares = pa.table({"doc_id": main["doc_id"], "topic_id": main["topic_id"], "rank": np.ones(len(main), int)})
     else:
-        shares = by_document(pa.concat_tables(language.uses.map(topics.assign)))
+        shares = by_document(pa.concat_tables(language.uses.map(partial(topics.assign, raw=raw))))
         scored = documents.filter(pc.field("status") != "empty")
-        yield "topic_metrics", score_topics(topics, language.uses, scored)
+        yield "topic_metrics", with_own_figures(score_topics(topics, language.uses, scored), topics)
     tables = {
         "topics": topics.topics,
         "topic_terms": topics.topic_terms,
@@ -98,7 +100,7 @@ def _tables(fitted: Fitted, language: Language) -> Iterator[tuple[str, pa.Table]
         "document_topics": shares,
         "document_subtopics": by_document(below.aggregate([])),
     }
-    yield from (tables | detail_tables(language, tables)).items()
+    yield from (tables | dict(topics.extras) | detail_tables(language, tables)).items()
 
 
 def model_page(
@@ -109,11 +111,12 @@ def model_page(
         given = (column := as_texts(texts)), pa.array(hash_texts(column))
         if missing := len(documents.filter(~pc.field("text_hash").isin(given[1]) & (pc.field("status") == "ok"))):
             raise InputError(f"Pass the texts that the model was fitted on: {missing:,} of them are not among these.")
+    raw = fitted.raw or (given and RawTexts.of(given[0], given[1].to_numpy()))
     model = JOINT if len(fitted.readers) > 1 else fitted.settings.method
     parts: list[tuple[str, str | None, pa.Table]] = [("documents", None, documents)]
     for lang in fitted.readers:
         own = documents.filter(pc.field("lang") == lang)
-        parts += [(name, lang, table) for name, table in _tables(fitted, _language(fitted, lang, own, given))]
+        parts += [(name, lang, table) for name, table in _tables(fitted, _language(fitted, lang, own, given), raw)]
     if model == JOINT:
         parts.append(("topic_alignment", None, align_by_id(fitted.topics)))
     with warehouse_in_memory(title, model, parts) as database:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from polytopic.errors import InputError
 from polytopic.languages import supported_languages
 from polytopic.texts import as_column, as_texts, hash_texts
+from polytopic.topics.sample import RawTexts
 
 Column = Iterable[Any] | None
 
@@ -23,6 +24,10 @@ class Routed:
     langs: np.ndarray
     rows: dict[str, np.ndarray]
     """The positions of the texts of each language that is modelled."""
+
+    @property
+    def raw(self) -> RawTexts:
+        return RawTexts.of(self.texts, self.hashes)
 
 
 def _stated(langs: Column, n_texts: int, default: str | None) -> np.ndarray:

@@ -86,7 +86,7 @@ def test_formats_and_row_order_give_the_same_result(tmp_path, command):
         assert "tokens" in printed and "yeast" in printed and "warehouse.duckdb" in printed
         found.append(results(tmp_path / ending))
     assert found[0] == found[1] == found[2]
-    assert [topic[-1] for topic in found[0]["topics"]] == [28, 28, 28]
+    assert [topic[-2] for topic in found[0]["topics"]] == [28, 28, 28]
 
 
 def test_options_are_saved_and_the_users_comments_stay(tmp_path, command):

@@ -10,7 +10,7 @@ from polytopic.arrays import table_of_rows
 from polytopic.crosslingual.documents import STANDARD_ERRORS, Pair, Parallel
 from polytopic.crosslingual.words import WordPairs
 from polytopic.topics.result import Topics
-from polytopic.topics.vectors import TINY, loadings_of, nearest, sums_by_group
+from polytopic.topics.vectors import TINY, loadings_of, sums_by_group
 
 LEAST_DICE = 0.3
 LEAST_CORRELATION = 0.25
@@ -63,10 +63,7 @@ def by_documents(topic: np.ndarray, other_topic: np.ndarray, shape: tuple[int, i
 
 def main_topic_of_texts(parallel: Parallel, topics: Mapping[str, Topics]) -> dict[str, np.ndarray]:
     """Return, by language, the position among the main topics of each sampled text's own, or -1."""
-    return {
-        lang: nearest(sample.vectors, topics[lang].loadings_for(topics[lang].main_ids))
-        for lang, sample in parallel.samples.items()
-    }
+    return {lang: topics[lang].nearest(sample) for lang, sample in parallel.samples.items()}
 
 
 def _weightiest(evidence: np.ndarray, weights: np.ndarray) -> str:

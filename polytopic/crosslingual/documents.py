@@ -13,7 +13,7 @@ from polytopic.arrays import integers, positions_in, rows_at
 from polytopic.crosslingual.spelling import spelled_alike
 from polytopic.shards import Shards
 from polytopic.topics.result import Topics
-from polytopic.topics.sample import MOST_TEXTS, Sample, draw_sample
+from polytopic.topics.sample import MOST_TEXTS, RawTexts, Sample, draw_sample
 
 Pair = tuple[str, str]
 # Unrelated texts pass this many standard errors about once in a thousand times.
@@ -33,12 +33,13 @@ class Language:
     topics: Topics
     documents: pa.Table
     """doc_id (null where there is none), text_hash and length."""
+    raw: RawTexts | None = None
 
     def sample(self, hashes: np.ndarray) -> Sample:
         wanted = pa.array(hashes, pa.uint64())
         uses = self.uses.map(lambda shard: shard.filter(pc.is_in(shard["text_hash"], wanted)))
         weights = self.topics.term_weights["weight"].to_numpy()
-        return replace(draw_sample(uses, self.terms, self.lang), term_weights=weights)
+        return replace(draw_sample(uses, self.terms, self.lang, self.raw), term_weights=weights)
 
 
 def with_same_id(documents: pa.Table, others: pa.Table) -> pa.Table:

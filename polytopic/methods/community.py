@@ -44,7 +44,7 @@ class Community:
             )
         self._edges, self._settings, self._options = edges, settings, settings.community
         self._previous = previous and previous.over(self._sample)
-        self._paths_before = self._previous and self._previous.topics.paths(self._sample.vectors)
+        self._paths_before = self._previous and self._previous.topics.paths(self._sample)
 
     def main_topics(self, uses: Shards[pa.Table]) -> Topics:
         sample, wanted = self._sample, self._settings.topics

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -52,3 +52,10 @@ class Settings(BaseModel):
         """Build the settings from values that are not yet known to have the right types."""
         with _first_fault():
             return cls.model_validate(values)
+
+
+class MethodSettings(Settings):
+    """The options of a topic method."""
+
+    needs_number: ClassVar[bool] = False
+    """Whether the method must be told how many topics to find. A sweep then chooses, unless the user does."""

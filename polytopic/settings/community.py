@@ -4,14 +4,14 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from polytopic.settings.base import Settings
+from polytopic.settings.base import MethodSettings
 
 # Changing any other option leaves the stored graph in use.
 GRAPH_SETTINGS = {"window", "weights", "threshold", "edges_per_term"}
 WIDEST_WINDOW = 50
 
 
-class CommunitySettings(Settings):
+class CommunitySettings(MethodSettings):
     """How the term graph is built and divided."""
 
     resolution: float = Field(default=1.0, gt=0, le=100)

@@ -2,12 +2,14 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from polytopic.settings.base import Settings
+from polytopic.errors import suggest
+from polytopic.settings.base import MethodSettings, Settings
 from polytopic.settings.community import CommunitySettings
 from polytopic.settings.crosslingual import CrosslingualSettings
 from polytopic.settings.engines import BUILT_IN, EngineSetting
+from polytopic.settings.nmf import NmfSettings
 from polytopic.settings.text import TextSettings
 
 # Community Topic as its paper recommends it.
@@ -19,7 +21,7 @@ _PAPER: dict[str, Any] = {
 
 
 class FitSettings(Settings):
-    method: Literal["community"] = "community"
+    method: str = "community"
     preset: Literal["paper"] | None = None
     """Other defaults. What is set beside a preset still holds."""
     topics: int | None = Field(default=None, ge=1, le=2000)
@@ -32,8 +34,18 @@ class FitSettings(Settings):
     """The cosine with a topic that a text must exceed to have a share of it."""
     engine: EngineSetting = BUILT_IN
     text: TextSettings = Field(default_factory=TextSettings)
-    community: CommunitySettings = Field(default_factory=CommunitySettings)
     crosslingual: CrosslingualSettings = Field(default_factory=CrosslingualSettings)
+
+    # A line here makes a method: `methods/NAME.py` is then its file.
+    community: CommunitySettings = Field(default_factory=CommunitySettings)
+    nmf: NmfSettings = Field(default_factory=NmfSettings)
+
+    @field_validator("method")
+    @classmethod
+    def _a_method(cls, name: str) -> str:
+        if name not in METHODS:
+            raise ValueError(f"There is no choice {name!r}. {suggest(name, METHODS)}")
+        return name
 
     @model_validator(mode="before")
     @classmethod
@@ -48,8 +60,17 @@ class FitSettings(Settings):
 
     @model_validator(mode="after")
     def _seeds_can_hold(self) -> "FitSettings":
+        if self.seed_words and self.method != "community":
+            raise ValueError("Only the community method follows seed_words. Use it, or remove them.")
         if self.seed_words and not self.community.refine:
             raise ValueError("seed_words work through the texts, so they need community.refine = true.")
         if self.seed_words and self.topics and self.topics < len(self.seed_words):
             raise ValueError(f"seed_words names {len(self.seed_words)} topics, but topics is {self.topics}. Raise it.")
         return self
+
+
+METHODS: dict[str, type[MethodSettings]] = {
+    name: field.default_factory
+    for name, field in FitSettings.model_fields.items()
+    if isinstance(field.default_factory, type) and issubclass(field.default_factory, MethodSettings)
+}

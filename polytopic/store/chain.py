@@ -14,6 +14,7 @@ from polytopic.languages import RESOURCES, STOP_LISTS, supported_languages
 from polytopic.settings import FitSettings, ReadSettings
 from polytopic.settings.community import GRAPH_SETTINGS
 from polytopic.settings.engines import EngineChoice, engine_for
+from polytopic.settings.fit import METHODS
 from polytopic.settings.text import TOKEN_SETTINGS
 from polytopic.store.files import FORMAT_VERSION, DamagedError, digest, read_json, write_json
 from polytopic.store.manifests import STAGED, Entry, current_manifest
@@ -152,7 +153,8 @@ class Chain:
 
     def fit(self, lang: str | None, model: str, *made_from: object) -> Output:
         """Return the fit of a language, or the joint one. It follows the last, unless that has the same inputs."""
-        settings = fingerprint(self._values(*FitSettings.model_fields.keys() - {"engine", "crosslingual"}))
+        others = METHODS.keys() - {self.settings.method, "community"}
+        settings = fingerprint(self._values(*FitSettings.model_fields.keys() - {"engine", "crosslingual", *others}))
         recipe = fingerprint(made_from, settings, *map(code_digest, ("topics", "methods", "graph")))
         last = self.last("fit", lang)
         if last and self.frozen_fit(lang):
@@ -195,7 +197,7 @@ class Chain:
         window = settings.window_days and (settings.window_days, digests["dates"])
         learnt_from = frozen.fingerprint if frozen else (self._values("text"), window)
         terms = self._output("terms", lang, tokens.fingerprint, learnt_from)
-        graph_settings = settings.community.model_dump(include=GRAPH_SETTINGS)
+        graph_settings = settings.method == "community" and settings.community.model_dump(include=GRAPH_SETTINGS)
         graph = self._output("graph", lang, terms.fingerprint, graph_settings, code_digest("graph"))
         outputs = {"tokens": tokens, "terms": terms, "graph": graph}
         outputs["fit"] = upstream = self.fit(lang, settings.method, graph.fingerprint)

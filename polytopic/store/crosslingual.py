@@ -19,6 +19,7 @@ from polytopic.store import stages
 from polytopic.store.chain import JOINT_STAGES, Chain
 from polytopic.store.fits import edited_model, fitted_model, previous_model, write_fit
 from polytopic.store.outputs import JOINT, Output, Summary
+from polytopic.store.raw import raw_texts
 from polytopic.topics.hierarchy import relations
 
 
@@ -53,6 +54,7 @@ def _languages(chain: Chain, langs: list[str]) -> dict[str, Language]:
             stages.in_window(chain, lang, Shards.of([stages.modelled(documents, lang)]))[0].drop_columns(
                 ["lang", "status"]
             ),
+            raw_texts(chain, lang),
         )
         for lang in langs
         for outputs in [chain.of_language(lang)]
@@ -108,7 +110,7 @@ def store_joint_topics(chain: Chain) -> Output:
     def show(output: Output, langs: list[str]) -> Summary:
         joint = edited_model(chain, chain.across_languages["fit"])
         for lang, topics in joint.items():
-            stages.write_tables(part := replace(output, lang=lang, model=JOINT), topics)
+            stages.write_tables(part := replace(output, lang=lang, model=JOINT), topics.tables())
             part.write("topic_relations", relations(topics))
         output.write("topic_alignment", align_by_id(joint), model=JOINT)
         return {"topics": len({topic_id for topics in joint.values() for topic_id in topics.main_ids})}

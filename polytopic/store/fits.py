@@ -15,6 +15,7 @@ from polytopic.topics.result import Topics
 from polytopic.topics.sample import Sample
 
 progress = logging.getLogger("polytopic.progress")
+_BESIDE = ("fit_texts", "fit_lineage")
 
 
 def ids_of(fit_summary: Summary) -> dict[str, list[int]]:
@@ -23,9 +24,11 @@ def ids_of(fit_summary: Summary) -> dict[str, list[int]]:
 
 
 def fitted_model(fit: Output) -> dict[str, Topics]:
-    return {
-        lang: Topics(*(fit.table(f"fit_{name}", lang=lang) for name in Topics.TABLES)) for lang in ids_of(fit.summary)
-    }
+    def topics(lang: str) -> Topics:
+        tables = fit.tables(lang).items()
+        return Topics.from_tables({name.removeprefix("fit_"): table for name, table in tables if name not in _BESIDE})
+
+    return {lang: topics(lang) for lang in ids_of(fit.summary)}
 
 
 def known_texts(fit: Output, lang: str) -> np.ndarray:
@@ -51,8 +54,8 @@ def write_fit(
         progress.warning("%s has no earlier topics to follow, so all get new ids.", fit.place)
     model, lineage = with_lasting_ids(model, samples, previous, fit.plan["next_id"])
     for lang, topics in model.items():
-        for name in Topics.TABLES:
-            fit.write(f"fit_{name}", getattr(topics, name), lang)
+        for name, table in topics.tables().items():
+            fit.write(f"fit_{name}", table, lang)
         fit.write("fit_texts", pa.concat_tables(chain.documents.shards("texts", lang, ["text_hash"])), lang)
     fit.write("fit_lineage", lineage)
     ids = {lang: topics.ids.tolist() for lang, topics in model.items()}

@@ -144,5 +144,10 @@ class Output:
         files = [file for file in self.record["files"] if (file["table"], file["lang"]) == (name, lang or self.lang)]
         return Shards.of(files).map(lambda file: read_stored(self.data, file, columns))
 
+    def tables(self, lang: str | None = None) -> dict[str, pa.Table]:
+        """Return all of a language's tables, by name."""
+        names = dict.fromkeys(file["table"] for file in self.record["files"] if file["lang"] == (lang or self.lang))
+        return {name: self.table(name, lang=lang) for name in names}
+
     def table(self, name: str, columns: list[str] | None = None, lang: str | None = None) -> pa.Table:
         return pa.concat_tables(self.shards(name, lang, columns))

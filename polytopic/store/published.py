@@ -15,7 +15,8 @@ from polytopic.store.manifests import current_manifest
 from polytopic.store.outputs import JOINT
 from polytopic.store.project import Project
 from polytopic.text.vocabulary import Vocabulary
-from polytopic.topics.result import Topics
+
+_TOPIC_STAGES = ("topics", "joint_topics")
 
 
 class Published:
@@ -63,8 +64,16 @@ class Published:
 
     def as_saved_model(self) -> tuple[dict[str, Any], dict[str, pa.Table]]:
         """Return what `load_tables` would, had the model been saved. Its documents are by language, then by id."""
-        names = (*Vocabulary.TABLES, *Topics.TABLES)
-        tables = {f"{lang}-{name}": self._table(name, lang) for lang in self.langs for name in names}
+        shown = (
+            file for output in self._entry["outputs"] if output["stage"] in _TOPIC_STAGES for file in output["files"]
+        )
+        of_topics = {(file["lang"], file["table"]) for file in shown if file["model"] == self.model}
+        names = of_topics | {(lang, name) for lang in self.langs for name in Vocabulary.TABLES}
+        tables = {
+            f"{lang}-{name}": self._table(name, lang)
+            for lang, name in names
+            if lang in self.langs and name != "topic_relations"
+        }
         tables["documents"] = pa.concat_tables(map(self._with_main_topic, sorted(self.langs)))
         tables["document_subtopics"] = pa.concat_tables(self._table("document_subtopics", lang) for lang in self.langs)
         settings = self._entry["settings"] | {

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ import pyarrow.compute as pc
 from polytopic.corpus.window import recent_texts
 from polytopic.errors import InputError, NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
-from polytopic.methods.community import Community
+from polytopic.methods.run import method_for
 from polytopic.shards import Shards
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
 from polytopic.store.files import DamagedError
 from polytopic.store.fits import edited_model, fitted_model, known_texts, previous_model, write_fit
 from polytopic.store.outputs import Output, Summary
+from polytopic.store.raw import raw_texts
 from polytopic.store.tokens import write_tokens
 from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
@@ -26,7 +28,7 @@ from polytopic.topics.hierarchy import relations
 from polytopic.topics.navigation import with_documents
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import draw_sample
-from polytopic.topics.scores import score_topics
+from polytopic.topics.scores import score_topics, with_own_figures
 
 progress = logging.getLogger("polytopic.progress")
 Outputs = Mapping[str, Output]
@@ -51,9 +53,9 @@ def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     return write_tokens(chain, lang, outputs["tokens"])
 
 
-def write_tables(output: Output, result: Vocabulary | Topics) -> None:
-    for name in result.TABLES:
-        output.write(name, getattr(result, name))
+def write_tables(output: Output, tables: Mapping[str, pa.Table]) -> None:
+    for name, table in tables.items():
+        output.write(name, table)
 
 
 def in_window(chain: Chain, lang: str, shards: Shards[pa.Table]) -> Shards[pa.Table]:
@@ -89,14 +91,14 @@ def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     else:
         vocabulary, uses = learn_vocabulary(in_window(chain, lang, tokens).kept(), lang, chain.settings.text)
         uses = tokens.map(vocabulary.encode) if chain.settings.window_days else uses
-    write_tables(outputs["terms"], vocabulary)
+    write_tables(outputs["terms"], {name: getattr(vocabulary, name) for name in Vocabulary.TABLES})
     for shard in uses:
         outputs["terms"].write("term_uses", shard)
     return {"terms": len(vocabulary.terms)}
 
 
 def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    if chain.frozen_fit(lang):
+    if chain.frozen_fit(lang) or chain.settings.method != "community":
         return {}
     edges = build_graph(training_uses(chain, lang), outputs["terms"].table("terms"), chain.settings.community)
     outputs["graph"].write("graph", edges)
@@ -111,9 +113,12 @@ def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     fit, uses = outputs["fit"], training_uses(chain, lang)
     if chain.frozen_fit(lang):
         raise frozen_is_damaged(fit)
-    sample, previous = draw_sample(uses, outputs["terms"].table("terms"), lang), previous_model(fit)
+    sample, previous = (
+        draw_sample(uses, outputs["terms"].table("terms"), lang, raw_texts(chain, lang)),
+        previous_model(fit),
+    )
     start = previous.get(lang) if fit.plan["warm"] else None
-    method = Community(sample, outputs["graph"].table("graph"), chain.settings, start)
+    method = method_for(sample, lambda: outputs["graph"].table("graph"), chain.settings, start)
     topics = method.with_hierarchy(method.main_topics(uses))
     poor = poor_fit(topics, sample, _lengths(chain, lang))
     return write_fit(chain, fit, {lang: topics}, {lang: sample}, previous) | {"poor_fit": poor}
@@ -121,22 +126,24 @@ def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 def _topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     topics = edited_model(chain, outputs["fit"])[lang]
-    write_tables(outputs["topics"], topics)
+    write_tables(outputs["topics"], topics.tables())
     outputs["topics"].write("topic_relations", relations(topics))
     return {"topics": len(topics.main_ids), "sub-topics": int((topics.topics["level"].to_numpy() > 1).sum())}
 
 
 def stored_topics(outputs: Outputs) -> Topics:
-    return Topics(*map(outputs["topics"].table, Topics.TABLES))
+    return Topics.from_tables(
+        {name: table for name, table in outputs["topics"].tables().items() if name != "topic_relations"}
+    )
 
 
 def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    topics, output = stored_topics(outputs), outputs["document_topics"]
+    topics, output, raw = stored_topics(outputs), outputs["document_topics"], raw_texts(chain, lang)
     uses = outputs["terms"].shards("term_uses").kept()
     documents = modelled(chain.documents.table("documents"), lang).select(["doc_id", "text_hash"]).sort_by("doc_id")
 
-    def by_document(assign: Callable[[pa.Table], pa.Table], within: str) -> pa.Table:
-        rows = documents.join(pa.concat_tables(uses.map(assign)), "text_hash", join_type="inner")
+    def by_document(assign: Callable[..., pa.Table], within: str) -> pa.Table:
+        rows = documents.join(pa.concat_tables(uses.map(partial(assign, raw=raw))), "text_hash", join_type="inner")
         return rows.drop_columns("text_hash").sort_by([("doc_id", "ascending"), (within, "ascending")])
 
     output.write("document_topics", assigned := by_document(topics.assign, "rank"))
@@ -145,7 +152,7 @@ def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     with_terms = pa.concat_arrays(list(uses.map(lambda shard: pc.unique(shard["text_hash"]))))
     unassigned = documents.filter(~pc.field("doc_id").isin(assigned["doc_id"].combine_chunks()))
     status = pc.if_else(pc.is_in(unassigned["text_hash"], with_terms), "no similar topic", "no usable word")
-    hidden = pa.array(np.concatenate(list(uses.map(topics.hidden_texts))))
+    hidden = pa.array(np.concatenate(list(uses.map(partial(topics.hidden_texts, raw=raw)))))
     status = pc.if_else(pc.is_in(unassigned["text_hash"], hidden), "hidden topic", status)
     output.write("unassigned", pa.table({"doc_id": unassigned["doc_id"], "status": status}))
     return {"assigned": len(documents) - len(unassigned)}
@@ -159,10 +166,11 @@ def with_main_topic(chain: Chain, lang: str, outputs: Outputs) -> pa.Table:
 
 def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     documents = with_main_topic(chain, lang, outputs)
-    scores = score_topics(stored_topics(outputs), outputs["terms"].shards("term_uses"), documents)
+    topics, uses = stored_topics(outputs), outputs["terms"].shards("term_uses")
+    scores = with_own_figures(score_topics(topics, uses, documents), topics)
     if (fit := chain.frozen_fit(lang)) and outputs["topics"].model == fit.model:
         new = _lengths(chain, lang).filter(~pc.field("text_hash").isin(known_texts(fit, lang)))
-        figure = drift(fitted_model(fit)[lang], fit.summary["poor_fit"], outputs["terms"].shards("term_uses"), new)
+        figure = drift(fitted_model(fit)[lang], fit.summary["poor_fit"], uses, new, raw_texts(chain, lang))
         scores = pa.concat_tables([scores, pa.Table.from_pylist([{"metric": "drift", "value": figure}], scores.schema)])
     outputs["topic_metrics"].write("topic_metrics", scores)
     return {"figures": len(scores)}

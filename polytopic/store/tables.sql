@@ -9,7 +9,7 @@ CREATE TABLE documents (
 
 CREATE TABLE topics (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER,
-    parent_id INTEGER, level INTEGER, name TEXT, n_documents BIGINT
+    parent_id INTEGER, level INTEGER, name TEXT, n_documents BIGINT, flag TEXT
 );
 
 CREATE TABLE topic_terms (
@@ -34,6 +34,8 @@ CREATE TEMPORARY TABLE unassigned (corpus TEXT, lang TEXT, model TEXT, doc_id TE
 
 CREATE TABLE topic_metrics (corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, metric TEXT, value DOUBLE);
 
+CREATE TABLE topic_sweep (corpus TEXT, lang TEXT, model TEXT, n_topics INTEGER, coherence DOUBLE, chosen BOOLEAN);
+
 CREATE TABLE topic_trends (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, period DATE, n_documents BIGINT, share DOUBLE
 );
@@ -43,7 +45,7 @@ CREATE TABLE topic_lineage (
     topic_id INTEGER, previous_topic_id INTEGER, event TEXT, overlap DOUBLE
 );
 
-CREATE TABLE topic_history AS SELECT *, 0 AS revision FROM topics;
+CREATE TABLE topic_history AS SELECT * EXCLUDE (flag), 0 AS revision FROM topics;
 
 CREATE TABLE topic_term_history AS SELECT *, 0 AS revision FROM topic_terms;
 

@@ -73,7 +73,8 @@ def warehouse_in_memory(
     with duckdb.connect() as database:
         database.execute(_sql(*_TABLES))
         database.execute("INSERT INTO corpora (corpus, main_model) VALUES (?, ?)", [corpus, model])
-        for table, lang, part in parts:
+        tables = {name for (name,) in database.execute("SHOW TABLES").fetchall()}
+        for table, lang, part in (part for part in parts if part[0] in tables):
             insert(database, table, part, {"corpus": corpus, "lang": lang, "model": model})
         database.execute(_sql(*_DERIVED))
         yield database

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 
 from polytopic.arrays import places_in_runs, run_starts
 from polytopic.topics.ranking import rank_terms, top_values
-from polytopic.topics.result import Topics
-from polytopic.topics.sample import Sample
+from polytopic.topics.result import Topics, best_of
+from polytopic.topics.sample import Batch, Sample
+from polytopic.topics.scorer import Scorer, Scoring
 from polytopic.topics.vectors import SCALE, nearest
 
 NAME_TERMS = 3
 TYPICAL_TEXTS = 10
+FIGURES = "model_figures"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,26 @@ class Found:
     """The method's own order of terms, if it has one."""
     names: Mapping[int, str] = field(default_factory=dict)
     """The user's names, by position."""
+    scorer: Scorer | None = None
+    """How texts are scored, if not by their cosine with the loadings."""
+    flags: Mapping[int, str] = field(default_factory=dict)
+    """By position, why a topic is not like the others."""
+    figures: Mapping[str, float] = field(default_factory=dict)
+    """Metrics of the whole model."""
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    """Further results, by name. A `topic_id` column holds positions, and follows the topics to their ids."""
+
+    def scores(self, batch: Batch) -> np.ndarray:
+        """Return texts x topics."""
+        if self.scorer:
+            return self.scorer.scores(batch) * self.loadings.any(axis=0)
+        return batch.vectors @ self.loadings / SCALE
+
+    def extras(self) -> dict[str, pa.Table]:
+        if not self.figures:
+            return dict(self.tables)
+        values = pa.array(self.figures.values(), pa.float64())
+        return {**self.tables, FIGURES: pa.table({"metric": list(self.figures), "value": values})}
 
 
 def _typical_texts(sample: Sample, topic: np.ndarray, similarity: np.ndarray) -> pa.Table:
@@ -36,6 +58,15 @@ def _typical_texts(sample: Sample, topic: np.ndarray, similarity: np.ndarray) ->
     rank = places_in_runs(run_starts(topic[order])).astype(np.int32) + 1
     rows = {"topic_id": topic[order], "rank": rank, "text_hash": sample.hashes[order], "similarity": similarity[order]}
     return pa.table(rows).filter((rank <= TYPICAL_TEXTS) & (topic[order] >= 0))
+
+
+def _topic_terms(sample: Sample, topic: np.ndarray, found: Found) -> pa.Table:
+    """A topic that is no text's best has no telling terms, and is described by its loadings."""
+    n_topics = found.loadings.shape[1]
+    terms = rank_terms(sample, topic, n_topics, found.ranking_weights)
+    if not (lacks := ~np.isin(np.arange(n_topics), terms["topic_id"].to_numpy())).any():
+        return terms
+    return pa.concat_tables([terms, rank_terms(sample, topic, n_topics, found.loadings * lacks)]).sort_by("topic_id")
 
 
 def largest_first(sample: Sample, loadings: np.ndarray, keep_empty: bool) -> np.ndarray:
@@ -54,8 +85,9 @@ def describe(
 ) -> Topics:
     """Number the topics from `first_id`. Their terms tell them from each other."""
     loadings, n_topics = found.loadings, found.loadings.shape[1]
-    topic = nearest(sample.vectors, loadings).astype(np.int32)
-    topic_terms = rank_terms(sample, topic, n_topics, found.ranking_weights)
+    topic = best_of(scores := found.scores(sample)).astype(np.int32)
+    cosines = sample.vectors @ loadings / SCALE if found.scorer else scores
+    topic_terms = _topic_terms(sample, topic, found)
     words = top_values(topic_terms, "term", NAME_TERMS)
     topics = {
         "topic_id": np.arange(n_topics, dtype=np.int32),
@@ -64,6 +96,7 @@ def describe(
         "name": [found.names.get(row) or ", ".join(words.get(row, [])) for row in range(n_topics)],
         "min_similarity": np.full(n_topics, float(min_similarity)),
         "n_texts": np.bincount(topic[topic >= 0], minlength=n_topics),
+        "flag": pa.array(map(found.flags.get, range(n_topics)), pa.string()),
     }
     column, term = (axis.astype(np.int32) for axis in np.nonzero(loadings.T))
 
@@ -73,7 +106,9 @@ def describe(
     return Topics(
         numbered(pa.table(topics)),
         numbered(topic_terms),
-        numbered(_typical_texts(sample, topic, (sample.vectors @ loadings).max(axis=1) / SCALE)),
+        numbered(_typical_texts(sample, topic, cosines[np.arange(len(topic)), topic])),
         numbered(pa.table({"topic_id": column, "term_id": term, "loading": loadings[term, column]})),
         sample.weights_by_key,
+        Scoring(found.scorer, np.arange(n_topics), (sample.hashes, scores)) if found.scorer else None,
+        found.extras(),
     )

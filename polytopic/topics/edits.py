@@ -10,7 +10,7 @@ from polytopic.arrays import integers, places_in_runs, run_starts
 from polytopic.settings.nightly import Edit
 from polytopic.topics.describe import TYPICAL_TEXTS
 from polytopic.topics.ranking import STORED_TERMS
-from polytopic.topics.result import Topics
+from polytopic.topics.result import Topics, with_ids
 
 
 def _with(table: pa.Table, **columns: np.ndarray | list) -> pa.Table:
@@ -100,4 +100,6 @@ def edited(topics: Topics, edits: Mapping[int, Edit]) -> Topics:
         # Of the hidden topics, those stay that could take a text from a topic that is shown.
         parts.filter(of_rows(loadings, (fate >= 0) | (level == 1) | (under >= 0))),
         topics.term_weights,
+        topics.scoring and topics.scoring.relabelled(topics.ids, fate),
+        {name: with_ids(table, topics.ids, fate) for name, table in topics.extras.items()},
     )

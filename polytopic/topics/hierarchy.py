@@ -12,7 +12,7 @@ from polytopic.graph.search import seeded, weighted_graph
 from polytopic.topics.describe import Found, describe
 from polytopic.topics.result import Topics, joined
 from polytopic.topics.sample import Sample
-from polytopic.topics.vectors import loadings_of, nearest, own_terms, sums_by_group
+from polytopic.topics.vectors import loadings_of, own_terms, sums_by_group
 
 # Given a topic's texts and which terms are its own, a method returns its parts, or None if it has none.
 Split = Callable[[Sample, np.ndarray], Found | None]
@@ -26,7 +26,7 @@ def add_subtopics(topics: Topics, sample: Sample, split: Split, depth: int) -> T
         if level == depth:
             continue
         loadings = siblings.loadings_for(siblings.ids)
-        topic = nearest(texts.vectors, loadings)
+        topic = siblings.nearest(texts, siblings.ids)
         is_own = own_terms(loadings)
         for position, parent_id in enumerate(siblings.ids.tolist()):
             own_texts = texts.only(np.flatnonzero(topic == position))
@@ -52,7 +52,7 @@ def alike_topics(sums: np.ndarray, seed: int) -> np.ndarray:
 def add_supertopics(topics: Topics, sample: Sample, seed: int) -> Topics:
     """Group the main topics whose texts are more alike than chance. A topic that stands alone gets no parent."""
     main = topics.main_ids
-    topic = nearest(sample.vectors, topics.loadings_for(main))
+    topic = topics.nearest(sample)
     group = alike_topics(sums_by_group(sample.vectors, topic, len(main)), seed)
     members = np.bincount(group)
     if len(members) in (1, len(main)):
@@ -76,7 +76,7 @@ def add_supertopics(topics: Topics, sample: Sample, seed: int) -> Topics:
 def without_stray_examples(topics: Topics, sample: Sample) -> Topics:
     """Drop the typical texts that the whole tree does not lead to their topic, as under `min_similarity`."""
     typical = topics.typical_texts
-    paths = topics.paths(sample.vectors[np.searchsorted(sample.hashes, typical["text_hash"].to_numpy())])
+    paths = topics.paths(sample.only(np.searchsorted(sample.hashes, typical["text_hash"].to_numpy())))
     above = np.append(integers(topics.topics["parent_id"]), -1)[positions_in(paths[0], topics.ids)]
     is_own = (np.vstack([above, paths]) == typical["topic_id"].to_numpy()).any(axis=0)
     return replace(topics, typical_texts=typical.filter(is_own))

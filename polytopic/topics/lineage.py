@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from polytopic.arrays import integers, table_of_rows
-from polytopic.topics.result import Topics
+from polytopic.topics.result import Topics, relabelled
 from polytopic.topics.sample import Sample
 
 LINEAGE = pa.schema(
@@ -43,7 +43,13 @@ class Previous:
         position = integers(pc.index_in(self.topics.term_weights["key"], sample.terms["key"].combine_chunks()))
         term = position[self.topics.loadings["term_id"].to_numpy()]
         loadings = self.topics.loadings.set_column(1, "term_id", pa.array(term)).filter(term >= 0)
-        return replace(self, topics=replace(self.topics, loadings=loadings, term_weights=sample.weights_by_key))
+        if scoring := self.topics.scoring:
+            kept = np.flatnonzero(position >= 0)
+            ones = np.ones(len(kept), np.int32), (position[kept].astype(np.int32), kept.astype(np.int32))
+            to_fitted = sparse.csr_array(ones, (len(sample.terms), len(position)))
+            scoring = replace(scoring, fitted_terms=(to_fitted, self.topics.term_weights["weight"].to_numpy()))
+        moved = replace(self.topics, loadings=loadings, term_weights=sample.weights_by_key, scoring=scoring)
+        return replace(self, topics=moved)
 
     def is_new(self, sample: Sample) -> np.ndarray:
         return ~np.isin(sample.hashes, self.hashes)
@@ -71,7 +77,7 @@ def _levels(model: Mapping[str, Topics]) -> tuple[np.ndarray, np.ndarray]:
 
 def _members(topics: Topics, sample: Sample, ids: np.ndarray) -> sparse.csr_array:
     """Return texts x ids, with 1 at each text's topic of every level."""
-    path = topics.paths(sample.vectors)
+    path = topics.paths(sample)
     above = np.append(integers(topics.topics["parent_id"]), -1)
     path = np.vstack([path, above[np.where(path[0] >= 0, np.searchsorted(topics.ids, path[0]), -1)]])
     level, text = np.nonzero(path >= 0)
@@ -84,16 +90,6 @@ def _likeness_needed(topics: Topics) -> np.ndarray:
     likeness, level = (topics.all_loadings.T @ topics.all_loadings).toarray(), topics.topics["level"].to_numpy()
     peers = (level[:, None] == level) & ~np.eye(len(level), dtype=bool)
     return np.maximum((3 * (likeness * peers).max(axis=1) + 1) / 4, LEAST_LIKENESS)
-
-
-def _relabelled(topics: Topics, ids: np.ndarray, lasting: np.ndarray) -> Topics:
-    def relabel(table: pa.Table) -> pa.Table:
-        for name in {"topic_id", "parent_id"} & set(table.column_names):
-            column = pa.array(lasting, pa.int32()).take(pc.index_in(table[name], pa.array(ids, pa.int32())))
-            table = table.set_column(table.column_names.index(name), name, column)
-        return table.sort_by("topic_id")
-
-    return replace(topics, **{name: relabel(getattr(topics, name)) for name in Topics.TABLES[:-1]})
 
 
 def with_lasting_ids(
@@ -146,4 +142,4 @@ def with_lasting_ids(
         else:
             rows.append((None, old_ids[old], "ended", 0))
     lineage = table_of_rows(rows, LINEAGE)
-    return {lang: _relabelled(topics, ids, lasting) for lang, topics in model.items()}, lineage
+    return {lang: relabelled(topics, ids, lasting) for lang, topics in model.items()}, lineage

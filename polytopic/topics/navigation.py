@@ -1,7 +1,7 @@
 """Moving between topics, and from texts to topics."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,7 +14,8 @@ from polytopic.arrays import places_in_runs, run_starts, table_of_rows
 from polytopic.errors import InputError, check_whole
 from polytopic.topics.hierarchy import relations
 from polytopic.topics.ranking import STORED_TERMS, top_values
-from polytopic.topics.result import Topics
+from polytopic.topics.result import Topics, as_shares
+from polytopic.topics.sample import Batch
 from polytopic.topics.vectors import SCALE
 
 # How much of a conversation's past stays with each new turn.
@@ -29,6 +30,8 @@ class Topic:
     name: str
     level: int
     n_documents: int
+    flag: str | None = field(repr=False)
+    """Why it is not like the other topics, such as having been set aside by refinement."""
     _tree: "Tree" = field(repr=False, compare=False)
     _parent_id: int | None = field(repr=False)
 
@@ -77,7 +80,7 @@ class Tree:
                 sizes[row["parent_id"]] += sizes[row["topic_id"]]
         return {
             row["topic_id"]: Topic(
-                row["topic_id"], row["name"], row["level"], sizes[row["topic_id"]], self, row["parent_id"]
+                row["topic_id"], row["name"], row["level"], sizes[row["topic_id"]], row["flag"], self, row["parent_id"]
             )
             for row in rows
         }
@@ -105,7 +108,7 @@ class Tree:
         rows = self._relations.filter(pc.field("topic_id") == topic_id).to_pylist()
         return [(self.topic(row["other_topic_id"]), row["weight"]) for row in rows]
 
-    def find(self, vector: sparse.csr_array) -> dict[Topic, float]:
+    def find(self, text: Batch) -> dict[Topic, float]:
         """Return a text's main topics with its shares, each followed by its sub-topics, which divide that share."""
         found: dict[Topic, float] = {}
 
@@ -113,20 +116,31 @@ class Tree:
             for position in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
                 found[self.topic(ids[position])] = float(shares[position])
                 if len(children := self.topics.children(ids[position])):
-                    descend(children, shares[position] * self.topics.shares(vector, children)[0])
+                    descend(children, shares[position] * self.topics.shares_by_loadings(text.vectors, children)[0])
 
-        descend(self.topics.main_ids, self.topics.shares(vector)[0])
+        descend(self.topics.main_ids, self.topics.shares(text)[0])
         return found
 
-    def follow(self, vectors: sparse.csr_array) -> pa.Table:
-        """Return a row per turn: turn, topic_id, name, share and drift. A turn without terms keeps the topic."""
-        context, before = sparse.csr_array((1, vectors.shape[1])), np.zeros(len(self.topics.main_ids))
-        rows: list[Sequence] = []
-        for turn in range(vectors.shape[0]):
-            if (vector := vectors[[turn]]).nnz:
+    def _shares_so_far(self, turns: Batch) -> Iterator[np.ndarray]:
+        """A method's own model scores single texts, so there the past is kept as shares and not as terms."""
+        if self.topics.scoring:
+            past = np.zeros((1, len(self.topics.main_ids)))
+            for shares in self.topics.shares(turns):
+                past = as_shares(MEMORY * past + shares)
+                yield past[0]
+            return
+        context = sparse.csr_array((1, turns.vectors.shape[1]))
+        for turn in range(len(turns)):
+            if (vector := turns.vectors[[turn]]).nnz:
                 context = MEMORY * context + vector
                 context *= SCALE / np.linalg.norm(context.data)
-            shares = self.topics.shares(context)[0]
+            yield self.topics.shares_by_loadings(context, self.topics.main_ids)[0]
+
+    def follow(self, turns: Batch) -> pa.Table:
+        """Return a row per turn: turn, topic_id, name, share and drift. A turn without terms keeps the topic."""
+        before = np.zeros(len(self.topics.main_ids))
+        rows: list[Sequence] = []
+        for turn, shares in enumerate(self._shares_so_far(turns)):
             topic = self.topic(self.topics.main_ids[shares.argmax()]) if shares.any() else None
             drift = np.abs(shares - before).sum() / 2 if before.any() else 0
             rows.append((turn, topic.id if topic else -1, topic and topic.name, shares.max(), drift))

@@ -1,7 +1,7 @@
 """What every method returns: a tree of topics that can describe themselves and assign texts."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +11,14 @@ from scipy import sparse
 
 from polytopic.arrays import integers, positions_in
 from polytopic.text.matrices import text_term_counts
-from polytopic.topics.vectors import SCALE, text_vectors
+from polytopic.topics.sample import Batch, RawTexts
+from polytopic.topics.scorer import HIDDEN, Scoring
+from polytopic.topics.vectors import SCALE
 
 # Any two texts share a few words, so smaller shares are noise.
 SMALLEST_SHARE = 0.05
+# A model with a prior gives every text a little of every topic. gensim leaves out the same.
+SMALLEST_OWN_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Topics:
     """Level 1 is the main list. Sub-topics have level 2 and up, and super-topics level 0."""
 
     topics: pa.Table
-    """topic_id (ascending), parent_id, level, name, min_similarity and n_texts (of the sample)."""
+    """topic_id (ascending), parent_id, level, name, min_similarity, n_texts (of the sample) and flag."""
     topic_terms: pa.Table
     """As `rank_terms` gives it."""
     typical_texts: pa.Table
@@ -35,8 +39,26 @@ class Topics:
     """
     term_weights: pa.Table
     """Each term's key, and its weight in a text's vector."""
+    scoring: Scoring | None = None
+    """The method's own model, which then takes the place of the loadings in choosing a text's main topics."""
+    extras: Mapping[str, pa.Table] = field(default_factory=dict)
+    """The method's own tables, by name."""
 
     TABLES = ("topics", "topic_terms", "typical_texts", "loadings", "term_weights")
+
+    def tables(self) -> dict[str, pa.Table]:
+        """Return all that there is to store."""
+        scorer = {"scorer": self.scoring.as_table()} if self.scoring else {}
+        return {name: getattr(self, name) for name in self.TABLES} | scorer | dict(self.extras)
+
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, pa.Table]) -> "Topics":
+        rest = dict(tables)
+        own = {name: rest.pop(name) for name in cls.TABLES}
+        if "flag" not in own["topics"].column_names:
+            own["topics"] = own["topics"].append_column("flag", pa.nulls(len(own["topics"]), pa.string()))
+        scoring = Scoring.from_table(rest.pop("scorer")) if "scorer" in rest else None
+        return cls(**own, scoring=scoring, extras=rest)
 
     @cached_property
     def ids(self) -> np.ndarray:
@@ -94,74 +116,119 @@ class Topics:
         squares = self.all_loadings.T.power(2)
         return self.ids, sparse.csr_array(squares / squares.sum(axis=1)[:, None])
 
-    def vectors(self, uses: pa.Table) -> tuple[np.ndarray, sparse.csr_array]:
-        """Return the hashes and vectors of the texts that have a term."""
-        hashes, counts = text_term_counts(uses, len(self.term_weights))
-        return hashes, text_vectors(counts, self.term_weights["weight"].to_numpy())
+    def batch(self, uses: pa.Table, raw: RawTexts | None = None) -> Batch:
+        """Return the texts of a shard that have a term."""
+        return Batch(*text_term_counts(uses, len(self.term_weights)), self.term_weights["weight"].to_numpy(), raw)
 
-    def shares(self, vectors: sparse.csr_array, among: np.ndarray | None = None) -> np.ndarray:
-        """Return texts x topics shares, by default of the main topics. They go with squared similarity."""
+    def nearest(self, batch: Batch, among: np.ndarray | None = None) -> np.ndarray:
+        """Return the position of each text's best topic, by default among the main ones, or -1."""
         ids = self.main_ids if among is None else among
-        similarity = self._similarities(vectors, ids) / SCALE
-        least = self.topics["min_similarity"].to_numpy()[np.searchsorted(self.ids, ids)]
-        shares = np.where(similarity > least, similarity**2, 0)
-        floor = np.minimum(SMALLEST_SHARE * shares.sum(axis=1), shares.max(axis=1))
-        shares[shares < floor[:, None]] = 0
-        total = shares.sum(axis=1, keepdims=True)
-        return shares / np.where(total > 0, total, 1)
+        if self.scoring and np.array_equal(ids, self.main_ids):
+            return best_of(self.scoring.scores(batch, ids))
+        return best_of(self._similarities(batch.vectors, ids))
 
-    def assign(self, uses: pa.Table) -> pa.Table:
+    def shares(self, batch: Batch) -> np.ndarray:
+        """Return texts x main topics shares."""
+        if not self.scoring:
+            return self.shares_by_loadings(batch.vectors, self.main_ids)
+        scores = self.scoring.scores(batch, self.main_ids)
+        if (least := self._least(self.main_ids)).any():
+            scores *= self._similarities(batch.vectors, self.main_ids) / SCALE > least
+        return as_shares(scores, SMALLEST_OWN_SHARE)
+
+    def _least(self, ids: np.ndarray) -> np.ndarray:
+        return self.topics["min_similarity"].to_numpy()[np.searchsorted(self.ids, ids)]
+
+    def shares_by_loadings(self, vectors: sparse.csr_array, ids: np.ndarray) -> np.ndarray:
+        """Return texts x siblings shares, which go with squared similarity."""
+        similarity = self._similarities(vectors, ids) / SCALE
+        return as_shares(np.where(similarity > self._least(ids), similarity**2, 0), SMALLEST_SHARE)
+
+    def assign(self, uses: pa.Table, raw: RawTexts | None = None) -> pa.Table:
         """Return text_hash, topic_id, rank and weight, among the main topics, for the texts of a shard."""
-        hashes, vectors = self.vectors(uses)
-        shares = self.shares(vectors)
+        shares = self.shares(batch := self.batch(uses, raw))
         order = np.argsort(-shares, axis=1, kind="stable")
         text, rank = np.nonzero(np.take_along_axis(shares, order, axis=1))
         return pa.table(
             {
-                "text_hash": hashes[text],
+                "text_hash": batch.hashes[text],
                 "topic_id": self.main_ids[order[text, rank]],
                 "rank": (rank + 1).astype(np.int32),
                 "weight": shares[text, order[text, rank]],
             }
         )
 
-    def paths(self, vectors: sparse.csr_array) -> np.ndarray:
+    def paths(self, batch: Batch) -> np.ndarray:
         """Return levels x texts ids, or -1: from its main topic, a text goes down to the nearest child."""
-        shares = self.shares(vectors)
-        levels = [np.where(shares.any(axis=1), self.main_ids[shares.argmax(axis=1)], -1)]
+        levels = [np.append(self.main_ids, np.int32(-1))[best_of(self.shares(batch))]]
         while len(levels) == 1 or (levels[-1] >= 0).any():
             parents, topic = levels[-1], np.full_like(levels[-1], -1)
             for parent in np.unique(parents[parents >= 0]):
                 if len(children := self.children(parent)):
                     texts = np.flatnonzero(parents == parent)
-                    similarity = self._similarities(vectors[texts], children)
-                    topic[texts] = np.where(similarity.any(axis=1), children[similarity.argmax(axis=1)], -1)
+                    topic[texts] = np.append(children, -1)[best_of(self._similarities(batch.vectors[texts], children))]
             levels.append(topic)
         return np.array(levels)
 
-    def assign_subtopics(self, uses: pa.Table) -> pa.Table:
+    def assign_subtopics(self, uses: pa.Table, raw: RawTexts | None = None) -> pa.Table:
         """Return text_hash, level and topic_id, from level 2."""
-        hashes, vectors = self.vectors(uses)
-        below = self.paths(vectors)[1:]
+        below = self.paths(batch := self.batch(uses, raw))[1:]
         level, text = np.nonzero(below >= 0)
         return pa.table(
-            {"text_hash": hashes[text], "level": level.astype(np.int32) + 2, "topic_id": below[level, text]}
+            {"text_hash": batch.hashes[text], "level": level.astype(np.int32) + 2, "topic_id": below[level, text]}
         )
 
-    def hidden_texts(self, uses: pa.Table) -> np.ndarray:
+    def hidden_texts(self, uses: pa.Table, raw: RawTexts | None = None) -> np.ndarray:
         """Return the hashes of the texts whose main topic is hidden."""
-        if "part" not in self.loadings.column_names:
+        if "part" not in self.loadings.column_names or (self.scoring and HIDDEN not in self.scoring.topic_ids):
             return np.zeros(0, dtype=np.uint64)
-        (hashes, vectors), (topic, under, matrix) = self.vectors(uses), self._parts
-        hidden = (vectors @ matrix[:, np.flatnonzero((topic < 0) & (under < 0))]).sum(axis=1) > 0
-        return hashes[hidden & ~self._similarities(vectors, self.main_ids).any(axis=1)]
+        batch, (topic, under, matrix) = self.batch(uses, raw), self._parts
+        if self.scoring:
+            return batch.hashes[self.scoring.is_hidden(batch)]
+        hidden = (batch.vectors @ matrix[:, np.flatnonzero((topic < 0) & (under < 0))]).sum(axis=1) > 0
+        return batch.hashes[hidden & ~self._similarities(batch.vectors, self.main_ids).any(axis=1)]
+
+
+def best_of(scores: np.ndarray) -> np.ndarray:
+    """Return the position of each row's highest score, or -1 if all are 0."""
+    return np.where(scores.any(axis=1), scores.argmax(axis=1), -1)
+
+
+def as_shares(scores: np.ndarray, smallest: float = 0) -> np.ndarray:
+    """Make each row sum to 1, without the shares that are too small. The best always stays."""
+    floor = np.minimum(smallest * scores.sum(axis=1), scores.max(axis=1))
+    scores = np.where(scores < floor[:, None], 0, scores)
+    total = scores.sum(axis=1, keepdims=True)
+    return scores / np.where(total > 0, total, 1)
 
 
 def joined(parts: Iterable[Topics]) -> Topics:
-    """Put together topics over the same terms, given in order of their ids."""
+    """Put together topics over the same terms, given in order of their ids, the main ones first."""
     parts = list(parts)
-    tables = {name: pa.concat_tables(getattr(part, name) for part in parts).combine_chunks() for name in Topics.TABLES}
-    return Topics(**tables | {"term_weights": parts[0].term_weights})
+    tables = {name: pa.concat_tables(getattr(part, name) for part in parts) for name in Topics.TABLES[:-1]}
+    return replace(parts[0], **{name: table.combine_chunks() for name, table in tables.items()})
+
+
+def with_ids(table: pa.Table, ids: np.ndarray, new_ids: np.ndarray) -> pa.Table:
+    """Put the new ids in place of the old. The rows of a topic whose new id is negative go."""
+    for name in {"topic_id", "parent_id"} & set(table.column_names):
+        column = pa.array(new_ids, pa.int32()).take(
+            pc.index_in(table[name].cast(pa.int32()), pa.array(ids, pa.int32()))
+        )
+        table = table.set_column(table.column_names.index(name), name, column)
+    if "topic_id" not in table.column_names:
+        return table
+    return table.filter(pc.field("topic_id").is_null() | (pc.field("topic_id") >= 0))
+
+
+def relabelled(topics: Topics, ids: np.ndarray, new_ids: np.ndarray) -> Topics:
+    """Give the topics other ids. `ids` ascend."""
+    return replace(
+        topics,
+        **{name: with_ids(getattr(topics, name), ids, new_ids).sort_by("topic_id") for name in Topics.TABLES[:-1]},
+        scoring=topics.scoring and topics.scoring.relabelled(ids, new_ids),
+        extras={name: with_ids(table, ids, new_ids) for name, table in topics.extras.items()},
+    )
 
 
 def topic_of_each(hashes: np.ndarray, assigned: pa.Table, **where: int) -> np.ndarray:

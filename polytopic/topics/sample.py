@@ -1,13 +1,17 @@
 """The texts that a search for topics holds in memory: all of them, up to a limit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from polytopic.arrays import run_starts
+from polytopic.arrays import rows_at, run_starts
 from polytopic.shards import Shards
 from polytopic.text.matrices import presence, text_term_counts
 from polytopic.topics.vectors import text_vectors
@@ -18,28 +22,55 @@ _HIGHEST = np.uint64(2**64 - 1)
 
 
 @dataclass(frozen=True)
-class Sample:
-    """The texts with the lowest hashes, in that order: a random choice that no row order or shard changes."""
+class RawTexts:
+    """The texts as written, for a method that reads more than their terms."""
 
-    lang: str
-    terms: pa.Table
-    term_weights: np.ndarray
+    read: Callable[[np.ndarray], list[str]]
+    """From hashes to their texts, in that order."""
+    cache: Path | None = None
+    """A folder of the corpus and language that lasts between runs."""
+
+    @classmethod
+    def of(cls, texts: pa.Array, hashes: np.ndarray) -> "RawTexts":
+        return cls(lambda wanted: texts.take(pc.index_in(wanted, pa.array(hashes))).to_pylist())
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Texts in the terms of one model."""
+
     hashes: np.ndarray
     counts: sparse.csr_array
+    term_weights: np.ndarray
+    raw: RawTexts | None
 
     def __len__(self) -> int:
         return len(self.hashes)
 
-    def only(self, rows: np.ndarray) -> "Sample":
+    def only(self, rows: np.ndarray) -> Self:
         return replace(self, hashes=self.hashes[rows], counts=self.counts[rows])
+
+    def texts(self) -> list[str]:
+        assert self.raw, "The batch was made without its texts."
+        return self.raw.read(self.hashes)
+
+    @cached_property
+    def vectors(self) -> sparse.csr_array:
+        if (has_term := np.diff(self.counts.indptr) > 0).all():
+            return text_vectors(self.counts, self.term_weights)
+        return rows_at(text_vectors(self.counts[has_term], self.term_weights), np.cumsum(has_term) * has_term - 1)
+
+
+@dataclass(frozen=True)
+class Sample(Batch):
+    """The texts with the lowest hashes, in that order: a random choice that no row order or shard changes."""
+
+    lang: str
+    terms: pa.Table
 
     @property
     def weights_by_key(self) -> pa.Table:
         return pa.table({"key": self.terms["key"], "weight": self.term_weights})
-
-    @cached_property
-    def vectors(self) -> sparse.csr_array:
-        return text_vectors(self.counts, self.term_weights)
 
     @cached_property
     def holders(self) -> sparse.csc_array:
@@ -53,7 +84,7 @@ def _extent(uses: pa.Table) -> tuple[int, int, int]:
     return int(hashes.max(initial=0)), int(hashes.min(initial=_HIGHEST)), int(run_starts(hashes).sum())
 
 
-def draw_sample(uses: Shards[pa.Table], terms: pa.Table, lang: str) -> Sample:
+def draw_sample(uses: Shards[pa.Table], terms: pa.Table, lang: str, raw: RawTexts | None = None) -> Sample:
     highest, lowest, n_texts = np.array(list(uses.map(_extent)), np.uint64).T
     # Shards hold ranges of hashes, so most have none of the sample.
     order, n_terms = np.argsort(highest), len(terms)
@@ -69,4 +100,4 @@ def draw_sample(uses: Shards[pa.Table], terms: pa.Table, lang: str) -> Sample:
         first = np.argsort(hashes, kind="stable")[:MOST_TEXTS]
         hashes, counts = hashes[first], sparse.vstack([counts, shard_counts], format="csr")[first]
     term_weights = np.log((int(n_texts.sum()) + 1) / terms["n_texts"].to_numpy())
-    return Sample(lang, terms, term_weights, hashes, counts)
+    return Sample(hashes, counts, term_weights, raw, lang, terms)

@@ -1,6 +1,7 @@
 """The rows of `topic_metrics` for one model, on its own corpus or on other texts."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from polytopic.shards import Shards
 from polytopic.text.analysis import token_shards
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.texts import as_column, as_texts, hash_texts
+from polytopic.topics.describe import FIGURES
 from polytopic.topics.ranking import STORED_TERMS, top_values
 from polytopic.topics.result import Topics, topic_of_each
+from polytopic.topics.sample import RawTexts
 
 SCORED_TERMS = 10
 _WIDTHS = sorted({width for _, width in MEASURES.values()})
@@ -78,6 +81,12 @@ def score_topics(topics: Topics, uses: Shards[pa.Table], documents: pa.Table, to
     return table_of_rows(rows, _SCHEMA)
 
 
+def with_own_figures(scores: pa.Table, topics: Topics) -> pa.Table:
+    """Add the figures that the method gave of its fit."""
+    own = [topics.extras[FIGURES]] if FIGURES in topics.extras else []
+    return pa.concat_tables([scores, *own], promote_options="default")
+
+
 def score_texts(
     vocabulary: Vocabulary,
     topics: Topics,
@@ -98,5 +107,6 @@ def score_texts(
     uses = list(token_shards(column, hashes, lang, settings, engine).map(vocabulary.encode))
     if not any(map(len, uses)):
         raise InputError(f"None of the texts holds a term that the model knows. Pass texts in its language, {lang}.")
-    topic = topic_of_each(hashes, pa.concat_tables(Shards.of(uses).map(topics.assign)), rank=1)
+    assigned = Shards.of(uses).map(partial(topics.assign, raw=RawTexts.of(column, hashes)))
+    topic = topic_of_each(hashes, pa.concat_tables(assigned), rank=1)
     return score_topics(topics, Shards.of(uses), pa.table({"label": label, "topic_id": topic}), top_n)
