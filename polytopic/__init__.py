@@ -7,13 +7,21 @@ if TYPE_CHECKING:
     from polytopic.errors import InputError
     from polytopic.model import TopicModel, load
     from polytopic.settings import CommunitySettings, TextSettings
+    from polytopic.settings.gibbs import GibbsSettings
+    from polytopic.settings.ita import ItaSettings
+    from polytopic.settings.lda import LdaSettings
+    from polytopic.settings.lsi import LsiSettings
     from polytopic.settings.nmf import NmfSettings
     from polytopic.text.analysis import analyse, terms
     from polytopic.topics.navigation import Topic
 
 __all__ = [
     "CommunitySettings",
+    "GibbsSettings",
     "InputError",
+    "ItaSettings",
+    "LdaSettings",
+    "LsiSettings",
     "NmfSettings",
     "TextSettings",
     "Topic",

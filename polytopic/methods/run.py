@@ -14,6 +14,7 @@ from polytopic.methods.community import FEWEST_TEXTS_TO_SPLIT, Community
 from polytopic.methods.sweep import sweep
 from polytopic.methods.task import Fit, Task
 from polytopic.settings import FitSettings
+from polytopic.settings.weighted import WeightedSettings
 from polytopic.shards import Shards
 from polytopic.topics.describe import Found, describe, largest_first
 from polytopic.topics.hierarchy import add_subtopics, add_supertopics, without_stray_examples
@@ -37,6 +38,8 @@ def method_named(name: str) -> Fit:
         with threadpool_limits(1, "blas"):
             found = fit(task)
         loadings = np.asarray(found.loadings, dtype=float)
+        if isinstance(task.options, WeightedSettings) and task.options.ranking == "weight":
+            found = replace(found, ranking_weights=loadings if found.ranking_weights is None else found.ranking_weights)
         return replace(found, loadings=loadings / (np.linalg.norm(loadings, axis=0) + TINY))
 
     return scaled

@@ -59,3 +59,7 @@ class MethodSettings(Settings):
 
     needs_number: ClassVar[bool] = False
     """Whether the method must be told how many topics to find. A sweep then chooses, unless the user does."""
+
+    def for_trials(self) -> Self:
+        """Return cheaper options that find much the same topics, for the sweep."""
+        return self

@@ -9,6 +9,10 @@ from polytopic.settings.base import MethodSettings, Settings
 from polytopic.settings.community import CommunitySettings
 from polytopic.settings.crosslingual import CrosslingualSettings
 from polytopic.settings.engines import BUILT_IN, EngineSetting
+from polytopic.settings.gibbs import GibbsSettings
+from polytopic.settings.ita import ItaSettings
+from polytopic.settings.lda import LdaSettings
+from polytopic.settings.lsi import LsiSettings
 from polytopic.settings.nmf import NmfSettings
 from polytopic.settings.text import TextSettings
 
@@ -39,6 +43,10 @@ class FitSettings(Settings):
     # A line here makes a method: `methods/NAME.py` is then its file.
     community: CommunitySettings = Field(default_factory=CommunitySettings)
     nmf: NmfSettings = Field(default_factory=NmfSettings)
+    lda: LdaSettings = Field(default_factory=LdaSettings)
+    gibbs: GibbsSettings = Field(default_factory=GibbsSettings)
+    lsi: LsiSettings = Field(default_factory=LsiSettings)
+    ita: ItaSettings = Field(default_factory=ItaSettings)
 
     @field_validator("method")
     @classmethod

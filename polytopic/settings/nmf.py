@@ -2,13 +2,11 @@
 
 from pydantic import Field
 
-from polytopic.settings.base import MethodSettings
+from polytopic.settings.weighted import WeightedSettings
 
 
-class NmfSettings(MethodSettings):
+class NmfSettings(WeightedSettings):
     """Non-negative matrix factorisation."""
-
-    needs_number = True
 
     iterations: int = Field(default=200, ge=1)
     """The most rounds of coordinate descent."""

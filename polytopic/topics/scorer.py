@@ -27,6 +27,10 @@ class Scorer(ABC):
     def scores(self, batch: Batch) -> np.ndarray:
         """Return texts x fitted topics, none below 0. A row depends on its own text alone, which has a term."""
 
+    def term_probabilities(self) -> np.ndarray | None:
+        """Return terms x fitted topics, if the scores are a text's mixture of these distributions."""
+        return None
+
 
 def _rows(path: str, value: Any) -> Iterator[tuple[str, str, bytes]]:
     file = BytesIO()

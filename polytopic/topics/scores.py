@@ -23,6 +23,7 @@ from polytopic.text.analysis import token_shards
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.texts import as_column, as_texts, hash_texts
 from polytopic.topics.describe import FIGURES
+from polytopic.topics.perplexity import perplexity
 from polytopic.topics.ranking import STORED_TERMS, top_values
 from polytopic.topics.result import Topics, topic_of_each
 from polytopic.topics.sample import RawTexts
@@ -73,6 +74,8 @@ def score_topics(topics: Topics, uses: Shards[pa.Table], documents: pa.Table, to
         if of_main := [values[row] for row in main if row in values]:
             whole[name] = np.mean(of_main)
     whole |= topic_diversity(terms[row] for row in main)
+    if (surprise := perplexity(topics, uses)) is not None:
+        whole["perplexity"] = surprise
     labels = as_column(documents["label"], len(topic), "labels")
     if pc.count_distinct(labels).as_py() > 1:
         whole |= label_agreement(labels, topic)
