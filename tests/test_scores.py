@@ -26,6 +26,7 @@ def figures(table):
 
 def tree_figures(*shards):
     topics = SimpleNamespace(
+        scoring=None,
         topics=pa.Table.from_pylist([{"topic_id": t, "parent_id": up, "level": n} for t, (up, n) in TREE.items()]),
         topic_terms=pa.Table.from_pylist(
             [{"topic_id": t, "rank": rank, "term_id": term} for t in TOP for rank, term in enumerate(TOP[t], 1)]
