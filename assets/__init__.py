@@ -9,7 +9,7 @@ from .project import ProjectResource
 from .report import report, report_tables
 from .warehouse import warehouse
 
-LANGUAGE_ASSETS = [tokens, terms, graph, topics, document_topics, topic_metrics]
+LANGUAGE_ASSETS = [tokens, terms, graph, *topics, document_topics, topic_metrics]
 CROSSLINGUAL_ASSETS = [topic_alignment, joint_topics, language_consistency]
 
 __all__ = [

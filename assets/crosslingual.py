@@ -5,15 +5,13 @@ import dagster as dg
 from polytopic.store.crosslingual import store_alignment, store_joint_topics
 
 from .documents import documents
-from .languages import terms, topic_metrics, topics
+from .languages import terms, topic_metrics
 from .partitions import CORPORA
 from .project import ProjectResource
 from .results import materialised
 
 
-@dg.asset(
-    deps=[documents, terms, topics, topic_metrics], partitions_def=CORPORA, group_name="languages", kinds={"parquet"}
-)
+@dg.asset(deps=[documents, terms, topic_metrics], partitions_def=CORPORA, group_name="languages", kinds={"parquet"})
 def topic_alignment(
     context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]
 ) -> dg.MaterializeResult:
@@ -22,7 +20,9 @@ def topic_alignment(
         return materialised(store_alignment(chain))
 
 
-@dg.asset(deps=[terms, topics, topic_alignment], partitions_def=CORPORA, group_name="languages", kinds={"parquet"})
+@dg.asset(
+    deps=[terms, topic_metrics, topic_alignment], partitions_def=CORPORA, group_name="languages", kinds={"parquet"}
+)
 def joint_topics(context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]) -> dg.MaterializeResult:
     """One set of topics for all languages, with each document's shares and the topics' figures."""
     with project.working_on(context.partition_key) as chain:

@@ -2,6 +2,8 @@
 
 import dagster as dg
 
+from polytopic.settings.fit import METHODS
+from polytopic.store.chain import asset_name
 from polytopic.store.stages import store_language_stage
 
 from .documents import documents
@@ -10,9 +12,13 @@ from .project import ProjectResource
 from .results import materialised
 
 
-def _stage(name: str, group: str, deps: list[dg.AssetsDefinition], description: str) -> dg.AssetsDefinition:
+def _stage(
+    name: str, group: str, deps: list[dg.AssetsDefinition], description: str, method: str | None = None
+) -> dg.AssetsDefinition:
+    """Without a method, the asset serves all that the corpus lists, and describes the first's output."""
+
     @dg.asset(
-        name=name,
+        name=asset_name(name, method),
         deps=deps,
         description=description,
         group_name=group,
@@ -22,19 +28,24 @@ def _stage(name: str, group: str, deps: list[dg.AssetsDefinition], description: 
     def stage(context: dg.AssetExecutionContext, project: dg.ResourceParam[ProjectResource]) -> dg.MaterializeResult:
         key = context.multi_partition_key.keys_by_dimension
         with project.working_on(key["corpus"], key["lang"]) as chain:
-            return materialised(store_language_stage(chain, key["lang"], name))
+            chains = [chain.under(method)] if method else [chain] if group == "text" else chain.methods
+            first, *_ = (store_language_stage(one, key["lang"], name) for one in chains)
+            return materialised(first)
 
     return stage
 
 
 tokens = _stage("tokens", "text", [documents], "Each distinct text's tokens, with sentence, tag and normalised word.")
 terms = _stage("terms", "text", [tokens], "The vocabulary of nouns, names and phrases, and where each is used.")
-graph = _stage("graph", "topics", [terms], "Pairs of terms that share sentences, weighted by NPMI.")
-topics = _stage("topics", "topics", [terms, graph], "The graph's communities as topics, with their ranked terms.")
-document_topics = _stage("document_topics", "topics", [documents, terms, topics], "Each document's topic shares.")
+graph = _stage("graph", "topics", [terms], "Pairs of terms that share sentences, weighted by NPMI.", "community")
+topics = [
+    _stage("topics", "topics", [terms, *[graph] * (name == "community")], f"The topics that {name} finds.", name)
+    for name in METHODS
+]
+document_topics = _stage("document_topics", "topics", [documents, terms, *topics], "Each document's topic shares.")
 topic_metrics = _stage(
     "topic_metrics",
     "topics",
-    [terms, topics, document_topics],
+    [terms, document_topics],
     "Coherence, diversity and agreement with labels.",
 )

@@ -40,7 +40,9 @@ def _preview(name: str, file: pq.ParquetFile) -> dg.MarkdownMetadataValue:
 def materialised(output: Output | None) -> dg.MaterializeResult:
     """Describe the table that has the stage's name, or else its first."""
     if output is None:
-        return dg.MaterializeResult(metadata={"note": "The corpus has no documents in this language."})
+        return dg.MaterializeResult(
+            metadata={"note": "The corpus has no documents in this language, or does not list this method."}
+        )
     record, rows = output.record, Counter[str]()
     metadata = {name: value for name, value in record["summary"].items() if name not in ("languages", "ids")}
     for file in record["files"]:

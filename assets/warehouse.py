@@ -14,7 +14,7 @@ from polytopic.store.warehouse import overview
 from .consistency import language_consistency
 from .crosslingual import joint_topics
 from .documents import documents
-from .languages import document_topics, topic_metrics, topics
+from .languages import document_topics, topic_metrics
 from .project import ProjectResource
 from .report import report_tables
 from .results import column_schema, markdown
@@ -44,7 +44,7 @@ def _check_result(name: str, findings: list[Finding]) -> dg.AssetCheckResult:
 
 
 @dg.asset(
-    deps=[documents, topics, document_topics, topic_metrics, joint_topics, language_consistency, report_tables],
+    deps=[documents, document_topics, topic_metrics, joint_topics, language_consistency, report_tables],
     group_name="results",
     kinds={"duckdb"},
     check_specs=[

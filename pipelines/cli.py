@@ -46,7 +46,12 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--force", action="store_true", help="accept a large loss of documents and failed checks, once")
     saved = run.add_argument_group("settings, which are saved in DIR/polytopic.toml")
     saved.add_argument("--lang", help="the language to model: en, fr, de, it, es or hi (default: detected)")
-    saved.add_argument("--method", help="the topic method (default: community)")
+    saved.add_argument(
+        "--method",
+        action="append",
+        metavar="NAME",
+        help="the topic method (default: community); repeat it or use commas for several, the main one first",
+    )
     saved.add_argument(
         "--engine",
         action="append",

@@ -12,6 +12,7 @@ import duckdb
 from polytopic.corpus.sources import corpus_name, source_files
 from polytopic.errors import InputError
 from polytopic.settings.engines import from_options
+from polytopic.settings.fit import method_names
 from polytopic.store.files import write_parquet
 from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
@@ -76,6 +77,9 @@ def run(
 ) -> None:
     from .summary import describe
 
+    if "method" in options:
+        names = method_names(options["method"])
+        options["method"] = list(names) if len(names) > 1 else names[0]
     if "engine" in options:
         options["engine"] = from_options(options["engine"])
     # Once before the lock, so that a mistake makes no folder, and again under it, on the settings as they then are.

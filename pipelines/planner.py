@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 from typing import NamedTuple
 
-from polytopic.store.chain import Chain
+from polytopic.store.chain import Chain, asset_name
 from polytopic.store.project import Project
 from polytopic.store.report import outdated_reports
 from polytopic.store.revisions import is_published
@@ -17,22 +17,25 @@ class Step(NamedTuple):
     corpus: str | None = None
     lang: str | None = None
     assets: list[str] | None = None
-    """Where only some of the job's assets are out of date."""
+    """Where only some of the job's assets are needed."""
 
 
 def steps_of_corpus(project: Project, corpus: str) -> Iterator[Step]:
     """Run each step before asking for the next: the documents decide which languages follow."""
     chain = Chain(project, corpus)
-    chain.check_frozen()
+    chain.check_settings()
     documents = chain.documents_of_sources()[1]
     if not (documents.is_complete and chain.staged and chain.staged.fingerprint == documents.fingerprint):
         yield Step(READ, corpus)
     for lang in chain.languages:
-        outputs = chain.of_language(lang)
         # All from the first that is out of date: with a gap among them, Dagster would not keep their order.
-        if stale := list(dropwhile(lambda output: output.is_complete, outputs.values())):
-            assets = [output.stage for output in stale if output.stage != "fit"]
-            yield Step(MODEL, corpus, lang, assets if len(stale) < len(outputs) else None)
+        stale = [
+            asset_name(output.stage, method.method)
+            for method in chain.methods
+            for output in dropwhile(lambda output: output.is_complete, method.of_language(lang).values())
+        ]
+        if stale:
+            yield Step(MODEL, corpus, lang, list(dict.fromkeys(stale)))
     if not all(output.is_complete for output in chain.outputs()):
         yield Step(COMPARE, corpus)
 

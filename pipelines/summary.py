@@ -6,7 +6,7 @@ import duckdb
 
 from polytopic.store.chain import Chain
 from polytopic.store.project import Project
-from polytopic.store.stages import languages_without_topics
+from polytopic.store.stages import without_topics
 
 _STATUSES = "SELECT status, count(*) FROM documents WHERE corpus = ? GROUP BY status ORDER BY status != 'ok', status"
 _TOPICS = """
@@ -21,17 +21,23 @@ HAVING bool_or(metric = 'shared_ids' AND value > 0) AND bool_or(metric = 'transl
 ORDER BY ALL
 """
 _AGREEMENT = """
-SELECT avg(value) FILTER (model = 'joint'), avg(value) FILTER (model != 'joint') FROM language_consistency
+SELECT avg(value) FILTER (model = 'joint'), avg(value) FILTER (model = methods[1])
+FROM language_consistency JOIN corpora USING (corpus)
 WHERE corpus = ? AND metric = 'same_topic_share' HAVING count(*) > 0
+"""
+_METHODS = """
+SELECT model, lang, max(value) FILTER (metric = 'n_topics'), max(value) FILTER (metric = 'npmi')
+FROM topic_metrics JOIN corpora USING (corpus) WHERE corpus = ? AND topic_id IS NULL AND model != 'joint'
+GROUP BY model, lang, methods ORDER BY list_position(methods, model), lang
 """
 _WARNINGS = "SELECT lang, detail FROM language_warnings WHERE corpus = ? ORDER BY ALL"
 
 
 def describe(project: Project, corpus: str) -> Iterator[str]:
     with duckdb.connect(project.warehouse, read_only=True) as database:
-        statuses, topics, colliding, agreement, warnings = (
+        statuses, topics, colliding, agreement, warnings, methods = (
             database.execute(query, [corpus]).fetchall()
-            for query in (_STATUSES, _TOPICS, _COLLIDING, _AGREEMENT, _WARNINGS)
+            for query in (_STATUSES, _TOPICS, _COLLIDING, _AGREEMENT, _WARNINGS, _METHODS)
         )
     counts = ", ".join(f"{n:,} {'with a topic' if status == 'ok' else status}" for status, n in statuses)
     chain = Chain(project, corpus)
@@ -44,8 +50,12 @@ def describe(project: Project, corpus: str) -> Iterator[str]:
     for row, (topic_id, lang, n_documents, words) in enumerate(topics):
         shown = "" if row and topics[row - 1][0] == topic_id else topic_id
         yield f"  {shown:>5}  {lang:<4}  {n_documents:>9,}  {words}"
-    for lang, reason in languages_without_topics(chain.last_outputs).items():
-        yield f"         {lang:<4}  has no topics. {reason}"
+    for output, reason in without_topics(chain.last_outputs):
+        if output.model == chain.method:
+            yield f"         {output.lang:<4}  has no topics. {reason}"
+    if len(chain.listed.methods) > 1:
+        yield "\n  method        lang  topics  NPMI"
+        yield from (f"  {model:<12}  {lang:<4}  {n:>6.0f}  {npmi:.2f}" for model, lang, n, npmi in methods)
     for joint, own in agreement:
         yield f"\nTranslations in the same topic: {joint:.0%} for joint topics, {own:.0%} for per-language ones."
     for lang, detail in warnings:

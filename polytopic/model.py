@@ -107,6 +107,8 @@ class TopicModel:
             "crosslingual": {"dictionary": dictionary, "encoder": encoder},
         }
         self.settings = FitSettings.checked({name: value for name, value in given.items() if value is not None})
+        if len(self.settings.methods) > 1:
+            raise InputError("A TopicModel has one method. Make one for each, or list them in a project's settings.")
 
     def fit(
         self, texts: Texts, *, langs: Column = None, ids: Column = None, previous: "TopicModel | None" = None

@@ -112,7 +112,7 @@ def model_page(
         if missing := len(documents.filter(~pc.field("text_hash").isin(given[1]) & (pc.field("status") == "ok"))):
             raise InputError(f"Pass the texts that the model was fitted on: {missing:,} of them are not among these.")
     raw = fitted.raw or (given and RawTexts.of(given[0], given[1].to_numpy()))
-    model = JOINT if len(fitted.readers) > 1 else fitted.settings.method
+    model = JOINT if len(fitted.readers) > 1 else fitted.settings.methods[0]
     parts: list[tuple[str, str | None, pa.Table]] = [("documents", None, documents)]
     for lang in fitted.readers:
         own = documents.filter(pc.field("lang") == lang)

@@ -80,7 +80,7 @@ class Method:
         self._sample, self._settings = sample, settings
 
     def main_topics(self, uses: Shards[pa.Table]) -> Topics:
-        sample, settings, name = self._sample, self._settings, self._settings.method
+        sample, settings, name = self._sample, self._settings, self._settings.methods[0]
         found = find(name, Task(sample, uses, settings.topics, settings.seed % 2**32, getattr(settings, name)))
         if not (has_terms := found.loadings.any(axis=0)).any():
             raise NoTopicsError(f"{name} found no topic in {len(sample):,} texts. Add more or longer documents.")

@@ -1,14 +1,14 @@
 -- All that the page shows. Each query has a full order, so that the same warehouse gives the same file.
 
 -- name: about
-SELECT main_model, revision, trend_period FROM corpora WHERE corpus = $corpus;
+SELECT main_model, revision, trend_period, methods FROM corpora WHERE corpus = $corpus;
 
 -- name: statuses
 SELECT lang, status, count(*) AS n_documents, min(date)::DATE::TEXT AS first_date, max(date)::DATE::TEXT AS last_date
 FROM documents WHERE corpus = $corpus GROUP BY ALL ORDER BY ALL;
 
 -- name: topics
-SELECT lang, model, topic_id, parent_id, level, name, n_documents FROM topics WHERE corpus = $corpus ORDER BY ALL;
+SELECT lang, model, topic_id, parent_id, level, name, n_documents, flag FROM topics WHERE corpus = $corpus ORDER BY ALL;
 
 -- name: terms
 SELECT lang, model, topic_id, term, round(weight, 4) AS weight

@@ -1,10 +1,10 @@
 """All that a fit depends on, besides the texts and their language."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from polytopic.errors import suggest
+from polytopic.errors import InputError, suggest
 from polytopic.settings.base import MethodSettings, Settings
 from polytopic.settings.community import CommunitySettings
 from polytopic.settings.crosslingual import CrosslingualSettings
@@ -25,7 +25,8 @@ _PAPER: dict[str, Any] = {
 
 
 class FitSettings(Settings):
-    method: str = "community"
+    method: str | tuple[str, ...] = "community"
+    """A corpus of a project may list several. The first is its main one."""
     preset: Literal["paper"] | None = None
     """Other defaults. What is set beside a preset still holds."""
     topics: int | None = Field(default=None, ge=1, le=2000)
@@ -48,12 +49,24 @@ class FitSettings(Settings):
     lsi: LsiSettings = Field(default_factory=LsiSettings)
     ita: ItaSettings = Field(default_factory=ItaSettings)
 
-    @field_validator("method")
+    @field_validator("method", mode="before")
     @classmethod
-    def _a_method(cls, name: str) -> str:
-        if name not in METHODS:
-            raise ValueError(f"There is no choice {name!r}. {suggest(name, METHODS)}")
-        return name
+    def _methods(cls, given: Any) -> str | tuple[str, ...]:
+        names = method_names(given)
+        return names if len(names) > 1 else names[0]
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return (self.method,) if isinstance(self.method, str) else self.method
+
+    def for_method(self, name: str) -> Self:
+        """Return the settings with that method alone."""
+        return self.model_copy(update={"method": name} | ({} if name == "community" else {"seed_words": {}}))
+
+    def of_fit(self) -> dict[str, Any]:
+        """Return what the first method's fit depends on, besides its terms."""
+        unused = METHODS.keys() - {self.methods[0]} | {"engine", "crosslingual"}
+        return self.model_dump(mode="json", include=FitSettings.model_fields.keys() - unused)
 
     @model_validator(mode="before")
     @classmethod
@@ -68,7 +81,7 @@ class FitSettings(Settings):
 
     @model_validator(mode="after")
     def _seeds_can_hold(self) -> "FitSettings":
-        if self.seed_words and self.method != "community":
+        if self.seed_words and "community" not in self.methods:
             raise ValueError("Only the community method follows seed_words. Use it, or remove them.")
         if self.seed_words and not self.community.refine:
             raise ValueError("seed_words work through the texts, so they need community.refine = true.")
@@ -82,3 +95,13 @@ METHODS: dict[str, type[MethodSettings]] = {
     for name, field in FitSettings.model_fields.items()
     if isinstance(field.default_factory, type) and issubclass(field.default_factory, MethodSettings)
 }
+
+
+def method_names(given: Any) -> tuple[str, ...]:
+    """Read a name or a list of them. Commas divide names too."""
+    parts = given if isinstance(given, list | tuple) else [given]
+    names = tuple(dict.fromkeys(name for part in parts for name in str(part).lower().replace(",", " ").split()))
+    for name in names or [""]:
+        if name not in METHODS:
+            raise InputError(f"There is no method {name[:50]!r}. {suggest(name, METHODS)}")
+    return names

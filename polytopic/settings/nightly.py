@@ -1,6 +1,6 @@
 """Settings for a project that is run again and again."""
 
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import available_timezones
 
 from pydantic import Field, field_validator
@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from polytopic.errors import suggest
 from polytopic.languages import supported_languages
 from polytopic.settings.base import Settings
+from polytopic.settings.fit import METHODS
 
 Check = Literal["empty_language", "skipped_documents", "coherence", "churn", "drift"]
 
@@ -49,15 +50,29 @@ class UpdateSettings(Settings):
     keep_revisions: int = Field(default=10, ge=1)
     trend_period: Literal["day", "week", "month", "quarter", "year"] | None = None
     edits: dict[str, dict[int, Edit]] = Field(default_factory=dict)
-    """By language, or "joint", and topic id."""
+    """By "joint", a language for the first method's topics, or METHOD.LANGUAGE, and then by topic id."""
     checks: CheckSettings = Field(default_factory=CheckSettings)
+
+    @field_validator("edits", mode="before")
+    @classmethod
+    def _with_dotted_scopes(cls, edits: Any) -> Any:
+        if not isinstance(edits, dict):
+            return edits
+        nested = {name: edits[name] for name in METHODS if isinstance(edits.get(name), dict)}
+        dotted = {f"{name}.{lang}": of_topics for name in nested for lang, of_topics in nested[name].items()}
+        return {scope: of_topics for scope, of_topics in edits.items() if scope not in nested} | dotted
 
     @field_validator("edits")
     @classmethod
     def _can_be_made(cls, edits: dict[str, dict[int, Edit]]) -> dict[str, dict[int, Edit]]:
         for scope, of_topics in edits.items():
-            if scope not in (scopes := (*supported_languages(), "joint")):
-                raise ValueError(f"Edits are listed under a language or joint, not {scope!r}. {suggest(scope, scopes)}")
+            method, _, lang = scope.rpartition(".")
+            scopes = (*supported_languages(), *([] if method else ["joint"]))
+            if lang not in scopes or (method and method not in METHODS):
+                raise ValueError(
+                    f"Edits are listed under a language, METHOD.LANGUAGE or joint, not {scope!r}. "
+                    f"{suggest(lang, scopes)}"
+                )
             for topic_id, edit in of_topics.items():
                 if edit.merge_into is not None and of_topics.get(edit.merge_into, Edit()).merge_into is not None:
                     raise ValueError(

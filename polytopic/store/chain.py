@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -14,18 +15,26 @@ from polytopic.languages import RESOURCES, STOP_LISTS, supported_languages
 from polytopic.settings import FitSettings, ReadSettings
 from polytopic.settings.community import GRAPH_SETTINGS
 from polytopic.settings.engines import EngineChoice, engine_for
-from polytopic.settings.fit import METHODS
+from polytopic.settings.nightly import Edit
 from polytopic.settings.text import TOKEN_SETTINGS
 from polytopic.store.files import FORMAT_VERSION, DamagedError, digest, read_json, write_json
 from polytopic.store.manifests import STAGED, Entry, current_manifest
-from polytopic.store.outputs import JOINT, Output, fingerprint
+from polytopic.store.outputs import JOINT, Output, fingerprint, id_scope
 from polytopic.store.project import Project
 from polytopic.text.engines.models import identify
 
 LANGUAGE_STAGES = ("tokens", "terms", "graph", "fit", "topics", "document_topics", "topic_metrics")
 # The joint model's stages, and the stage of one language that each stands for.
 JOINT_STAGES = {"joint_topics": "topics", "joint_document_topics": "document_topics", "joint_metrics": "topic_metrics"}
+_COMPARING = ("topic_alignment", "language_consistency")
 _PACKAGE = Path(__file__).parents[1]
+
+
+def asset_name(stage: str, method: str | None) -> str:
+    """Each method has an asset for its topics, which makes its fit too. The other stages' assets serve them all."""
+    if stage not in ("fit", "topics"):
+        return stage
+    return "topics" if method == "community" else f"{method}_topics"
 
 
 @cache
@@ -42,17 +51,38 @@ def _resources(lang: str) -> list[str]:
 
 
 class Chain:
-    """The outputs of one corpus. Each fingerprint covers those of the stage's inputs."""
+    """The outputs of one corpus. Each fingerprint covers those of the stage's inputs.
+
+    The stages from the fit on are those of one method, by default the corpus's first.
+    """
 
     def __init__(self, project: Project, corpus: str) -> None:
         self.project = project
         self.corpus = corpus
-        self.settings = project.settings_of(corpus)
+        self.listed = project.settings_of(corpus)
+        self.method = self.listed.methods[0]
+        self.settings = self.listed.for_method(self.method)
         self.crosslingual = self.settings.crosslingual.anchored(project.folder)
         self._read_settings = self._values(*ReadSettings.model_fields, "keep_earlier")
         # Later stages find the documents through this file, and so never read the sources.
         self.pointer = project.data / STAGED / f"{fingerprint(corpus, self._read_settings)}.json"
         self._of_language: dict[str, dict[str, Output]] = {}
+        self._by_method = {self.method: self}
+
+    def under(self, method: str) -> "Chain":
+        """Return the chain of another method. It shares what this one has already read."""
+        if method not in self._by_method:
+            other = self._by_method[method] = copy(self)
+            other.method, other.settings, other._of_language = method, self.listed.for_method(method), {}
+        return self._by_method[method]
+
+    @property
+    def methods(self) -> list["Chain"]:
+        return list(map(self.under, self.listed.methods))
+
+    @property
+    def is_first(self) -> bool:
+        return self.method == self.listed.methods[0]
 
     @cached_property
     def published(self) -> Entry | None:
@@ -64,7 +94,8 @@ class Chain:
 
     def last(self, stage: str, lang: str | None) -> Output | None:
         """Return a stage's output in the current revision."""
-        return next((output for output in self.last_outputs if (output.stage, output.lang) == (stage, lang)), None)
+        own = (output for output in self.last_outputs if output.model in (None, JOINT, self.method))
+        return next((output for output in own if (output.stage, output.lang) == (stage, lang)), None)
 
     def _values(self, *names: str) -> dict[str, Any]:
         return self.settings.model_dump(mode="json", include=set(names))
@@ -124,14 +155,17 @@ class Chain:
             # The tokens stage reports it. Other corpora of the project must still run.
             return "missing"
 
-    @cached_property
+    @property
     def _last_fits(self) -> dict[str | None, Output]:
-        """The current revision's fits that have topics, by language. The joint one is under None."""
-        return {output.lang: output for output in self.last_outputs if "ids" in output.summary}
+        """The method's fits in the current revision that have topics, by language. The joint one is under None."""
+        own = (output for output in self.last_outputs if output.model in (self.method, JOINT))
+        return {output.lang: output for output in own if "ids" in output.summary}
 
     @property
     def frozen_languages(self) -> list[str]:
-        return [lang for lang in self._last_fits if lang and self.settings.frozen]
+        """Those whose terms must stay as they are, since a stored fit is in them."""
+        fits = (output for output in self.last_outputs if self.settings.frozen and "ids" in output.summary)
+        return list(dict.fromkeys(fit.lang for fit in fits if fit.lang))
 
     def frozen_fit(self, lang: str | None) -> Output | None:
         """Return the stored fit that a frozen corpus keeps. Without one, it is fitted once."""
@@ -140,12 +174,22 @@ class Chain:
         # Joint topics cannot stay as they are when a language comes or goes.
         return last if lang or self.languages.keys() == (self.published or {})["engines"].keys() else None
 
-    def check_frozen(self) -> None:
-        """Refuse settings that the stored topics of a frozen corpus cannot follow."""
-        if not (self.settings.frozen and self.published):
+    def check_settings(self) -> None:
+        """Refuse settings that the stored topics cannot follow."""
+        first, edits = self.listed.methods[0], self.listed.edits
+        before = FitSettings.checked(self.published["settings"]) if self.published else self.listed
+        for lang in sorted(edits.keys() & supported_languages()):
+            if (was := before.methods[0]) != first or f"{first}.{lang}" in edits:
+                raise InputError(
+                    f"{self.corpus} has edits under {lang}, and it is not clear whose topics they mean: each method "
+                    f"has its own ids. List them under the method too, as in edits.{was}.{lang}."
+                )
+        if not self.settings.frozen:
             return
-        now, then = self._values(*FitSettings.model_fields), self.published["settings"]
-        if changed := [name for name in now if now[name] != then.get(name, now[name])]:
+        now, then = (
+            one.model_dump(mode="json", include=set(FitSettings.model_fields)) for one in (self.listed, before)
+        )
+        if changed := [name for name in now if now[name] != then[name]]:
             raise InputError(
                 f"{self.corpus} is frozen, so {' and '.join(changed)} cannot change. "
                 "Undo that, or retrain with --no-frozen (frozen = false)."
@@ -153,8 +197,7 @@ class Chain:
 
     def fit(self, lang: str | None, model: str, *made_from: object) -> Output:
         """Return the fit of a language, or the joint one. It follows the last, unless that has the same inputs."""
-        others = METHODS.keys() - {self.settings.method, "community"}
-        settings = fingerprint(self._values(*FitSettings.model_fields.keys() - {"engine", "crosslingual", *others}))
+        settings = fingerprint(self.settings.of_fit() | ({} if lang else self._values("community")))
         recipe = fingerprint(made_from, settings, *map(code_digest, ("topics", "methods", "graph")))
         last = self.last("fit", lang)
         if last and self.frozen_fit(lang):
@@ -167,7 +210,7 @@ class Chain:
         ):
             return replace(last, _published=None)
         next_ids = (self.published or {}).get("next_ids", {})
-        next_id = next_ids.get(lang or JOINT, 0)
+        next_id = next_ids.get(id_scope(lang, model), 0)
         if not lang and len(self.languages) > 1 and None not in self._last_fits:
             # Joint topics take over `current_topics` from one language's, so they count on from its ids.
             # They keep those ids too, unless earlier joint topics have given them another meaning.
@@ -184,47 +227,58 @@ class Chain:
         }
         return replace(self._output("fit", lang, plan), model=model, plan=plan)
 
-    def edits(self, scope: str) -> object:
-        return self._values("edits")["edits"].get(scope)
+    def edits(self, lang: str | None) -> dict[int, Edit]:
+        """Return the user's edits of the method's topics in a language, or of the joint ones."""
+        scopes = [f"{self.method}.{lang}", *[lang] * self.is_first] if lang else [JOINT]
+        return next((self.listed.edits[scope] for scope in scopes if scope in self.listed.edits), {})
+
+    def _edit_values(self, lang: str | None) -> object:
+        return {topic_id: edit.model_dump() for topic_id, edit in self.edits(lang).items()}
 
     def of_language(self, lang: str) -> dict[str, Output]:
         if lang in self._of_language:
             return self._of_language[lang]
-        digests, settings, frozen = self.languages[lang], self.settings, self.frozen_fit(lang)
+        digests, settings = self.languages[lang], self.settings
+        frozen = next(filter(None, (chain.frozen_fit(lang) for chain in self.methods)), None)
         token_settings = settings.text.model_dump(include=TOKEN_SETTINGS)
         analysis = fingerprint(code_digest("text"), _resources(lang), self.engine_identity(lang), token_settings)
         tokens = replace(self._output("tokens", lang, digests["texts"], analysis), plan={"analysis": analysis})
         window = settings.window_days and (settings.window_days, digests["dates"])
         learnt_from = frozen.fingerprint if frozen else (self._values("text"), window)
         terms = self._output("terms", lang, tokens.fingerprint, learnt_from)
-        graph_settings = settings.method == "community" and settings.community.model_dump(include=GRAPH_SETTINGS)
-        graph = self._output("graph", lang, terms.fingerprint, graph_settings, code_digest("graph"))
-        outputs = {"tokens": tokens, "terms": terms, "graph": graph}
-        outputs["fit"] = upstream = self.fit(lang, settings.method, graph.fingerprint)
+        outputs = {"tokens": tokens, "terms": terms}
+        if self.method == "community":
+            graph_settings = settings.community.model_dump(include=GRAPH_SETTINGS)
+            outputs["graph"] = self._output("graph", lang, terms.fingerprint, graph_settings, code_digest("graph"))
+        outputs["fit"] = upstream = self.fit(lang, self.method, outputs.get("graph", terms).fingerprint)
         made_from = {
-            "topics": (self.edits(lang), code_digest("topics")),
+            "topics": (self._edit_values(lang), code_digest("topics")),
             "document_topics": (terms.fingerprint, digests["rows"]),
             "topic_metrics": code_digest("metrics"),
         }
         for stage, inputs in made_from.items():
             outputs[stage] = upstream = self._output(stage, lang, upstream.fingerprint, inputs)
-            upstream.model = settings.method
+            upstream.model = self.method
         return self._of_language.setdefault(lang, outputs)
 
     @property
     def across_languages(self) -> dict[str, Output]:
         upstream = [self.of_language(lang)["topic_metrics"].fingerprint for lang in self.languages]
+        if not self.is_first:
+            # The first method's stages have found the translations, and the joint topics start from its topics.
+            upstream.append(self.methods[0].across_languages["topic_alignment"].fingerprint)
+            return {stage: replace(self._output(stage, None, upstream), model=self.method) for stage in _COMPARING}
         dictionary = Path(self.crosslingual.dictionary or "")
         options = self._values("crosslingual"), dictionary.is_file() and digest(dictionary), code_digest("crosslingual")
         own = [(self.of_language(lang)["fit"].fingerprint, of["rows"]) for lang, of in self.languages.items()]
         fit = self.fit(None, JOINT, own, options)
-        made_from = upstream, options, fit.fingerprint, self.edits(JOINT)
+        made_from = upstream, options, fit.fingerprint, self._edit_values(None)
         stages = ("topic_alignment", *JOINT_STAGES, "language_consistency")
         return {"fit": fit} | {stage: self._output(stage, None, *made_from) for stage in stages}
 
     @property
     def main_model(self) -> str:
-        return JOINT if self.across_languages["joint_topics"].summary else self.settings.method
+        return JOINT if self.across_languages["joint_topics"].summary else self.method
 
     @property
     def report_tables(self) -> Output:
@@ -241,5 +295,7 @@ class Chain:
         if self.staged and self.documents.is_complete:
             yield self.documents
             for lang in self.languages:
-                yield from self.of_language(lang).values()
-            yield from self.across_languages.values()
+                of_methods = (output for chain in self.methods for output in chain.of_language(lang).values())
+                yield from {output.fingerprint: output for output in of_methods}.values()
+            for chain in self.methods:
+                yield from chain.across_languages.values()

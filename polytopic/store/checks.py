@@ -10,7 +10,7 @@ from polytopic.settings.nightly import Check
 from polytopic.store.chain import Chain
 from polytopic.store.files import is_intact, read_parquet
 from polytopic.store.outputs import JOINT, Output, Summary
-from polytopic.store.stages import languages_without_topics
+from polytopic.store.stages import without_topics
 
 CHECKS: dict[Check, str] = {
     "empty_language": "Every language that has documents has topics.",
@@ -49,8 +49,9 @@ def _figures(outputs: Sequence[Output], metric: str) -> dict[str, float]:
 
 def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, str]]:
     limits, last = chain.settings.checks, chain.last_outputs
-    for lang, reason in languages_without_topics(outputs).items():
-        yield "empty_language", f"({lang}) has documents but no topics. {reason}"
+    for output, reason in without_topics(outputs):
+        where = ", ".join(filter(None, (output.lang, output.method)))
+        yield "empty_language", f"({where}) has documents but no topics. {reason}"
     for where, drift in _figures(outputs, "drift").items():
         if drift > limits.drift:
             yield "drift", f"({where}) has drift {drift:.2f}. To retrain, set frozen = false."
@@ -68,7 +69,7 @@ def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, st
         earlier |= {
             f"{lang}, {main_model}": rows for lang in chain.languages if (rows := earlier.get(f"{lang}, {was}"))
         }
-        if {scope == JOINT for scope in chain.settings.edits} == {was == JOINT}:
+        if {scope == JOINT for scope in chain.settings.edits} == {was == JOINT} and JOINT in (was, main_model):
             yield "churn", f"has the main model {main_model} now, to which the edits of its {was} topics do not apply."
     for where, main in _rows(outputs, "document_topics", pc.field("rank") == 1).items():
         both = main.join(earlier.get(where, main), "doc_id", join_type="inner", right_suffix="_before")

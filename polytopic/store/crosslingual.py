@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 
 import pyarrow as pa
@@ -24,8 +25,11 @@ from polytopic.topics.hierarchy import relations
 
 
 def _with_topics(chain: Chain) -> list[str]:
-    """A corpus in which no language has topics stops here, and so is never published."""
-    failed = stages.languages_without_topics(chain.results())
+    """A corpus in which the first method has no topics stops here, and so is never published."""
+    own = (chain.of_language(lang)["topic_metrics"] for lang in chain.languages)
+    failed = {output.lang: reason for output, reason in stages.without_topics(own)}
+    if not chain.is_first:
+        return [lang for lang in _with_topics(chain.methods[0]) if lang not in failed]
     if len(failed) == len(chain.languages):
         reasons = " ".join(f"({lang}) {reason}" for lang, reason in failed.items())
         count = chain.documents.summary["documents"]
@@ -61,8 +65,14 @@ def _languages(chain: Chain, langs: list[str]) -> dict[str, Language]:
     }
 
 
-def _translated(chain: Chain) -> list[Pair]:
-    return [(lang, other) for lang, other in chain.across_languages["topic_alignment"].summary["translated"]]
+def _translated(chain: Chain, langs: list[str]) -> list[Pair]:
+    pairs = chain.methods[0].across_languages["topic_alignment"].summary["translated"]
+    return [(lang, other) for lang, other in pairs if lang in langs and other in langs]
+
+
+def _word_pairs(chain: Chain, langs: list[str]) -> dict[Pair, WordPairs]:
+    words = chain.methods[0].across_languages["topic_alignment"].table("word_pairs")
+    return {pair: WordPairs.stored(words, *pair) for pair in permutations(langs, 2)}
 
 
 def _joint_outputs(chain: Chain, lang: str) -> dict[str, Output]:
@@ -83,14 +93,24 @@ def store_alignment(chain: Chain) -> Output:
         alignment = align_topics(parallel, {lang: languages[lang].topics for lang in langs}, pairs)
         output.write("word_pairs", as_table(pairs))
         output.write("term_translations", words := term_translations(parallel.samples, pairs))
-        output.write("topic_alignment", alignment, model=chain.settings.method)
+        output.write("topic_alignment", alignment, model=chain.method)
         return {
             "term translations": len(words) // 2,
             "matches": len(alignment.drop_null()) // 2,
             "translated": list(map(list, translated)),
         }
 
-    return _build(chain, "topic_alignment", make)
+    def for_other_method(other: Chain, output: Output, langs: list[str]) -> Summary:
+        languages = _languages(other, langs)
+        parallel = draw_parallel(languages, _translated(chain, langs))
+        alignment = align_topics(parallel, {lang: languages[lang].topics for lang in langs}, _word_pairs(chain, langs))
+        output.write("topic_alignment", alignment)
+        return {"matches": len(alignment.drop_null()) // 2}
+
+    output = _build(chain, "topic_alignment", make)
+    for other in chain.methods[1:]:
+        _build(other, "topic_alignment", partial(for_other_method, other))
+    return output
 
 
 def store_joint_topics(chain: Chain) -> Output:
@@ -100,11 +120,9 @@ def store_joint_topics(chain: Chain) -> Output:
         if chain.frozen_fit(None):
             raise stages.frozen_is_damaged(output)
         languages = _languages(chain, langs)
-        words = chain.across_languages["topic_alignment"].table("word_pairs")
-        pairs = {pair: WordPairs.stored(words, *pair) for pair in permutations(langs, 2)}
         own = {lang: fitted_model(chain.of_language(lang)["fit"])[lang] for lang in langs}
-        parallel = draw_parallel(languages, _translated(chain))
-        joint = Joint(parallel, own, pairs, chain.settings).with_hierarchy(own)
+        parallel = draw_parallel(languages, _translated(chain, langs))
+        joint = Joint(parallel, own, _word_pairs(chain, langs), chain.settings).with_hierarchy(own)
         return write_fit(chain, output, joint, parallel.samples, previous_model(output))
 
     def show(output: Output, langs: list[str]) -> Summary:
@@ -141,21 +159,31 @@ def store_consistency(chain: Chain) -> Output:
         documents = stages.with_main_topic(chain, lang, outputs)
         return Results(stages.stored_topics(outputs), documents, outputs["topic_metrics"].table("topic_metrics"))
 
-    def make(output: Output, langs: list[str]) -> Summary:
-        def compare(model: str, by_language: dict[str, Results], stage: str) -> pa.Table:
-            alignment = chain.across_languages[stage].table("topic_alignment")
-            figures = language_consistency(by_language, alignment, _translated(chain))
-            output.write("language_consistency", figures, model=model)
-            return figures
+    def compare(of: Chain, output: Output, model: str, by_language: dict[str, Results], stage: str) -> pa.Table:
+        alignment = of.across_languages[stage].table("topic_alignment")
+        figures = language_consistency(by_language, alignment, _translated(chain, list(by_language)))
+        output.write("language_consistency", figures, model=model)
+        return figures
 
-        own = compare(
-            chain.settings.method, {lang: results(lang, chain.of_language(lang)) for lang in langs}, "topic_alignment"
+    def compare_own(of: Chain, output: Output, langs: list[str]) -> pa.Table:
+        by_language = {lang: results(lang, of.of_language(lang)) for lang in langs}
+        return compare(of, output, of.method, by_language, "topic_alignment")
+
+    def for_other_method(other: Chain, output: Output, langs: list[str]) -> Summary:
+        return {"figures": len(compare_own(other, output, langs))}
+
+    def make(output: Output, langs: list[str]) -> Summary:
+        own, joint = (
+            compare_own(chain, output, langs),
+            {lang: results(lang, _joint_outputs(chain, lang)) for lang in langs},
         )
-        compare(JOINT, joint := {lang: results(lang, _joint_outputs(chain, lang)) for lang in langs}, "joint_topics")
+        compare(chain, output, JOINT, joint, "joint_topics")
         output.write("language_warnings", warnings := language_warnings(own, joint))
         return {
             "languages compared": len(langs),
             "warnings": [f"{w['lang']}: {w['detail']}" for w in warnings.to_pylist()],
         }
 
+    for other in chain.methods[1:]:
+        _build(other, "language_consistency", partial(for_other_method, other))
     return _build(chain, "language_consistency", make)

@@ -14,7 +14,10 @@ UPDATE topics AS t SET n_documents = (
 WHERE level = 0;
 
 UPDATE documents AS d SET status = 'too few to model'
-WHERE status = 'ok' AND NOT EXISTS (SELECT 1 FROM topics AS t WHERE t.corpus = d.corpus AND t.lang = d.lang);
+WHERE status = 'ok' AND NOT EXISTS (
+    SELECT 1 FROM topics AS t JOIN corpora USING (corpus)
+    WHERE t.corpus = d.corpus AND t.lang = d.lang AND model = main_model
+);
 
 UPDATE documents AS d SET status = u.status FROM unassigned AS u JOIN corpora AS c USING (corpus)
 WHERE u.model = c.main_model AND d.status = 'ok' AND u.corpus = d.corpus AND u.lang = d.lang AND u.doc_id = d.doc_id;

@@ -110,7 +110,7 @@ def _refuse_loss_of_frozen(chain: Chain, languages: Collection[str]) -> None:
 
 
 def store_documents(chain: Chain) -> Output:
-    chain.check_frozen()
+    chain.check_settings()
     files, output = chain.documents_of_sources()
 
     def make() -> Summary:

@@ -66,7 +66,7 @@ def write_fit(
 
 def edited_model(chain: Chain, fit: Output) -> dict[str, Topics]:
     """Return the fit's topics as the user wants them shown."""
-    model, edits = fitted_model(fit), chain.settings.edits.get(fit.scope, {})
+    model, edits = fitted_model(fit), chain.edits(fit.lang)
     if idle := idle_edits(model, edits):
         progress.warning(
             "%s: the edits of topic %s have no effect. There is no such topic now, or it is not beside the one that "

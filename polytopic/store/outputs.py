@@ -46,6 +46,13 @@ def escape(name: str) -> str:
     return regex.sub(r"[^\p{L}\p{M}\p{N}_-]", lambda mark: "".join(f"%{b:02X}" for b in mark[0].encode()), name)
 
 
+def id_scope(lang: str | None, model: str | None) -> str:
+    """Topic ids count by method and language, or for all languages together."""
+    if not lang or model == JOINT:
+        return JOINT
+    return lang if model == "community" else f"{model}.{lang}"
+
+
 @dataclass
 class Output:
     """The files lie in `TABLE/corpus=…/lang=…/model=…/fingerprint=…/`. A record, written last, lists them."""
@@ -68,12 +75,17 @@ class Output:
 
     @property
     def scope(self) -> str:
-        """Topic ids count, and a user's edits are listed, by language or for all of them together."""
-        return self.lang or JOINT
+        return id_scope(self.lang, self.model)
 
     @property
     def place(self) -> str:
-        return f"{self.corpus} ({self.lang})" if self.lang else self.corpus
+        within = ", ".join(filter(None, (self.lang, self.method)))
+        return f"{self.corpus} ({within})" if within else self.corpus
+
+    @property
+    def method(self) -> str | None:
+        """The method, where a message should name it."""
+        return None if self.model in ("community", JOINT) else self.model
 
     @property
     def basis(self) -> "Output | None":

@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from polytopic.errors import InputError, suggest
 from polytopic.languages import check_language, language_code
+from polytopic.settings import FitSettings
 from polytopic.settings.engines import anchored
 from polytopic.store.files import read_stored
 from polytopic.store.manifests import current_manifest
-from polytopic.store.outputs import JOINT
+from polytopic.store.outputs import JOINT, id_scope
 from polytopic.store.project import Project
 from polytopic.text.vocabulary import Vocabulary
 
@@ -33,7 +34,10 @@ class Published:
             raise InputError(f"The project has no corpus {corpus!r}. {suggest(self.corpus, corpora)}")
         self._entry = corpora[self.corpus]
         self._files = [file for output in self._entry["outputs"] for file in output["files"]]
-        self.model, models = model or self._entry["model"], sorted({file["model"] for file in self._files} - {None})
+        self.model, models = (
+            model or self._entry["model"],
+            sorted({f["model"] for f in self._files if f["table"] == "topics"}),
+        )
         if self.model not in models:
             raise InputError(f"{self.corpus} has no model {model!r}. Choose from: {', '.join(models)}.")
         langs = sorted({f["lang"] for f in self._files if (f["table"], f["model"]) == ("topics", self.model)})
@@ -76,15 +80,15 @@ class Published:
         }
         tables["documents"] = pa.concat_tables(map(self._with_main_topic, sorted(self.langs)))
         tables["document_subtopics"] = pa.concat_tables(self._table("document_subtopics", lang) for lang in self.langs)
-        settings = self._entry["settings"] | {
-            "engine": anchored(self._entry["settings"]["engine"], self.project.folder)
-        }
+        listed = FitSettings.checked(self._entry["settings"])
+        settings = listed.for_method(listed.methods[0] if self.model == JOINT else self.model).model_dump(mode="json")
+        settings["engine"] = anchored(listed.engine, self.project.folder)
         engines = {lang: self._entry["engines"][lang] for lang in self.langs}
         return {
             "lang": self.langs[0] if len(self.langs) == 1 else None,
             "settings": settings,
             "fitted_with": engines,
-            "next_id": self._entry["next_ids"][JOINT if self.model == JOINT else self.langs[0]],
+            "next_id": self._entry["next_ids"][id_scope(self.langs[0], self.model)],
         }, tables
 
     def texts(self, doc_ids: Collection[str], lang: str) -> dict[str, str]:

@@ -34,7 +34,7 @@ def _candidate(chain: Chain) -> Entry | None:
     last = chain.published or {"revision": 0, "next_ids": {}, "history": [], "findings": []}
     return last | {
         "model": chain.main_model,
-        "settings": chain.settings.model_dump(mode="json", include=set(FitSettings.model_fields)),
+        "settings": chain.listed.model_dump(mode="json", include=set(FitSettings.model_fields)),
         "engines": {lang: chain.engine_identity(lang) for lang in chain.languages},
         "trend_period": chain.settings.trend_period,
         "outputs": [output.record for output in outputs],

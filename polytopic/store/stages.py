@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,8 @@ def build_logged(output: Output, make: Callable[[], Summary]) -> Output:
     ran = output.build(make)
     took = f"{time.perf_counter() - start:.1f} s" if ran else "up to date"
     counts = ", ".join(f"{n:,} {name}" for name, n in output.summary.items() if isinstance(n, int))
-    progress.info("%s %-2s  %-21s  %s (%s)", output.corpus, output.lang or "", output.stage, counts or "none", took)
+    stage = f"{output.method} {output.stage}" if output.method else output.stage
+    progress.info("%s %-2s  %-21s  %s (%s)", output.corpus, output.lang or "", stage, counts or "none", took)
     return output
 
 
@@ -82,7 +84,7 @@ def frozen_is_damaged(output: Output) -> InputError:
 
 def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     tokens = outputs["tokens"].shards("tokens").kept()
-    if chain.frozen_fit(lang) and (last := chain.last("terms", lang)):
+    if lang in chain.frozen_languages and (last := chain.last("terms", lang)):
         try:
             vocabulary = Vocabulary(*map(last.table, Vocabulary.TABLES))
         except DamagedError:
@@ -98,7 +100,7 @@ def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 
 def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    if chain.frozen_fit(lang) or chain.settings.method != "community":
+    if chain.frozen_fit(lang):
         return {}
     edges = build_graph(training_uses(chain, lang), outputs["terms"].table("terms"), chain.settings.community)
     outputs["graph"].write("graph", edges)
@@ -182,17 +184,17 @@ MAKERS = dict(
 
 
 def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
-    """Bring one stage of one language up to date. Return None if the corpus has no documents in it."""
-    if lang not in chain.languages:
+    """Bring one stage of one language up to date. Return None if the corpus lacks the language or the method."""
+    if lang not in chain.languages or chain.method not in chain.listed.methods:
         return None
-    chain.check_frozen()
+    chain.check_settings()
     if stage == "topics":
         store_language_stage(chain, lang, "fit")
     outputs = chain.of_language(lang)
 
     def make() -> Summary:
         earlier: dict[str, Any] = {}
-        for upstream in LANGUAGE_STAGES[: LANGUAGE_STAGES.index(stage)]:
+        for upstream in takewhile(stage.__ne__, outputs):
             earlier |= outputs[upstream].summary
         if NO_TOPICS in earlier:
             return {NO_TOPICS: earlier[NO_TOPICS]}
@@ -204,7 +206,7 @@ def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
     return build_logged(outputs[stage], make)
 
 
-def languages_without_topics(outputs: Iterable[Output]) -> dict[str, str]:
-    """Return why, for each language that has documents but no topics."""
-    summaries = {output.scope: output.summary for output in outputs if output.stage == "topic_metrics"}
-    return {lang: summary[NO_TOPICS] for lang, summary in summaries.items() if NO_TOPICS in summary}
+def without_topics(outputs: Iterable[Output]) -> list[tuple[Output, str]]:
+    """Return the last stage of each language and method that has documents but no topics, and why."""
+    last = (output for output in outputs if output.stage == "topic_metrics")
+    return [(output, output.summary[NO_TOPICS]) for output in last if NO_TOPICS in output.summary]

@@ -1,6 +1,6 @@
 CREATE TABLE revision (revision INTEGER, format_version INTEGER);
 
-CREATE TABLE corpora (corpus TEXT, main_model TEXT, revision INTEGER, trend_period TEXT);
+CREATE TABLE corpora (corpus TEXT, main_model TEXT, revision INTEGER, trend_period TEXT, methods TEXT[]);
 
 CREATE TABLE documents (
     corpus TEXT, lang TEXT, doc_id TEXT, date TIMESTAMP, label TEXT, status TEXT,

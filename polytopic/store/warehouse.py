@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from polytopic.settings.fit import method_names
 from polytopic.store.files import FORMAT_VERSION, File, read_stored
 from polytopic.store.manifests import Manifest
 from polytopic.store.project import Project
@@ -53,8 +54,9 @@ def filled_warehouse(project: Project, manifest: Manifest, path: Path) -> Iterat
             database.execute(_sql(*_TABLES))
             database.execute("INSERT INTO revision VALUES (?, ?)", [manifest["revision"], FORMAT_VERSION])
             for corpus, entry in manifest["corpora"].items():
-                row = [corpus, entry["model"], entry["revision"], entry["trend_period"]]
-                database.execute("INSERT INTO corpora VALUES (?, ?, ?, ?)", row)
+                methods = method_names(entry["settings"]["method"])
+                row = [corpus, entry["model"], entry["revision"], entry["trend_period"], methods]
+                database.execute("INSERT INTO corpora VALUES (?, ?, ?, ?, ?)", row)
                 load(database, project, corpus, (file for output in entry["outputs"] for file in output["files"]))
             database.execute(_sql(*_DERIVED))
             yield database

@@ -93,7 +93,7 @@ class Model {
 }
 
 const modelOf = (topic) => Model.of(topic.lang, topic.model);
-const methods = distinct([about.main_model, ...tables.topics.map((topic) => topic.model)]).filter((method) =>
+const methods = distinct([about.main_model, ...(about.methods ?? []), ...tables.topics.map((topic) => topic.model)]).filter((method) =>
   tables.topics.some((topic) => topic.model === method),
 );
 

@@ -37,7 +37,7 @@ function topicTable(model) {
   const trends = hasTrends(model);
   const columns = { Topic: "lead", "More words": "words", "": "track", Documents: "number", Share: "number muted optional" };
   const cells = model.main.map((topic) => [
-    topicLink(topic),
+    [topicLink(topic), topic.flag && [" ", el("span.tag", {}, topic.flag)]],
     el("span", { lang: model.lang }, model.words(topic, 10).filter((word) => !topic.name.split(", ").includes(word)).join(", ")),
     bar(topic.n_documents / model.main[0].n_documents, tinted(topic)),
     number(topic.n_documents),
