@@ -33,16 +33,20 @@ def run_lengths(column: np.ndarray) -> np.ndarray:
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Concatenate `range(start, start + length)` for each pair."""
-    before = np.cumsum(lengths) - lengths
-    found = np.repeat(starts - before, lengths)
-    found += np.arange(len(found))
-    return found
+    # Steps that add up to it take half the time of `np.repeat`, and leave the interpreter lock to other threads.
+    if not lengths.all():
+        starts, lengths = starts.compress(lengths), lengths.compress(lengths)
+    ends = np.cumsum(lengths, dtype=np.intp)
+    steps = np.ones(ends[-1] if len(ends) else 0, dtype=np.intp)
+    steps[:1], steps[ends[:-1]] = starts[:1], np.diff(starts) - lengths[:-1] + 1
+    return np.cumsum(steps, out=steps)
 
 
 def positions_in(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     """Return the position of each value in the sorted array, or -1."""
-    if not len(ordered):
-        return np.full(len(values), -1)
+    if len(values) > len(ordered) or not len(ordered):
+        # Hashing the fewer ones is quicker than searching among them.
+        return integers(pc.index_in(values, pa.array(ordered, pa.from_numpy_dtype(values.dtype))))
     found = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
     return np.where(ordered[found] == values, found, -1)
 
@@ -54,7 +58,19 @@ def rows_at(matrix: sparse.csr_array, positions: np.ndarray) -> sparse.csr_array
 
 def integers(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Return an Arrow column of integers in NumPy, with -1 for null."""
-    return pc.fill_null(values, -1).to_numpy()
+    if not values.null_count:
+        return values.to_numpy()
+    values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    # `fill_null` branches on every row, and takes five times as long.
+    numbers = pa.Array.from_buffers(values.type, len(values), [None, values.buffers()[1]], offset=values.offset)
+    return numbers.to_numpy() | -np.asarray(values.is_null()).view(np.int8)
+
+
+def coded(codes: np.ndarray, values: pa.Array) -> pa.DictionaryArray:
+    """Return the column that `codes_and_values` would take apart."""
+    buffers = [pa.py_buffer(np.packbits(codes >= 0, bitorder="little")), pa.py_buffer(np.ascontiguousarray(codes))]
+    indices = pa.Array.from_buffers(pa.from_numpy_dtype(codes.dtype), len(codes), buffers)
+    return pa.DictionaryArray.from_arrays(indices, values, safe=False)
 
 
 def codes_and_values(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:

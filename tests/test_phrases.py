@@ -28,7 +28,7 @@ def learn(texts, lang="en", **settings):
 def test_both_rounds_find_the_phrases_and_scores_that_gensim_finds(lang, monkeypatch):
     # gensim knows neither nouns nor names.
     monkeypatch.setattr("polytopic.text.words.NOUN_SHARE", 0)
-    monkeypatch.setattr("polytopic.text.vocabulary.word_kinds", lambda tokens: np.full(len(tokens), NOUN))
+    monkeypatch.setattr("polytopic.text.vocabulary.word_kinds", lambda tokens, place: np.full(len(place), NOUN))
     connectors = rules_for(lang).connectors
     phrases = ["vork zulp", f"wimk {connectors[0]} yarb", f"jolk {connectors[0]} {connectors[-1]} xand"]
     chance = random.Random(0)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from polytopic.arrays import codes_and_values, ranges, run_numbers, run_starts
+from polytopic.arrays import coded, codes_and_values, ranges, run_numbers, run_starts
 from polytopic.settings import TextSettings
 from polytopic.settings.engines import BUILT_IN, EngineChoice, EngineSetting, engine_for
 from polytopic.shards import Shards
@@ -22,14 +23,15 @@ from polytopic.texts import as_texts, hash_texts, shard_rows
 def _table(tokens: Tokens, hashes: np.ndarray, tags: np.ndarray, term: np.ndarray, terms: pa.Array) -> pa.Table:
     sentence = run_numbers(tokens.starts_sentence)
     first = np.flatnonzero(run_starts(tokens.doc))
-    sentence -= np.repeat(sentence[first], np.diff(first, append=len(sentence)))
+    lengths = np.diff(first, append=len(sentence))
+    sentence -= np.repeat(sentence[first], lengths)
     return pa.table(
         {
-            "text_hash": hashes[tokens.doc],
+            "text_hash": np.repeat(hashes[tokens.doc[first]], lengths),
             "sentence": sentence,
-            "form": pa.DictionaryArray.from_arrays(tokens.form, tokens.forms),
-            "pos": pa.DictionaryArray.from_arrays(tags, UPOS),
-            "term": pa.DictionaryArray.from_arrays(term, terms, mask=term < 0),
+            "form": coded(tokens.form, tokens.forms),
+            "pos": coded(tags, pa.array(UPOS)),
+            "term": coded(term, terms),
         }
     )
 
@@ -37,12 +39,15 @@ def _table(tokens: Tokens, hashes: np.ndarray, tags: np.ndarray, term: np.ndarra
 def _built_in_table(texts: pa.Array, hashes: np.ndarray, rules: Rules, settings: TextSettings) -> pa.Table:
     tokens = tokenise(texts, rules)
     # What is far too long to be a term costs no more than its start.
-    folded = fold([form[: 10 * LONGEST_TERM] for form in tokens.forms.to_pylist()], rules)
+    folded = fold(
+        pc.utf8_slice_codeunits(tokens.forms, 0, 10 * LONGEST_TERM).to_numpy(zero_copy_only=False).tolist(), rules
+    )
     of_forms = terms_of(
         tokens.forms, folded, rules, keep_english=settings.keep_english, merge_inflections=settings.merge_inflections
     )
     term_of_form, distinct_terms = codes_and_values(of_forms)
-    return _table(tokens, hashes, tagger_for(rules.lang).tag(tokens, folded), term_of_form[tokens.form], distinct_terms)
+    tags = tagger_for(rules.lang).tag(tokens, folded)
+    return _table(tokens, hashes, tags, term_of_form.take(tokens.form), distinct_terms)
 
 
 def token_table(

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.arrays import codes_and_values, positions_in, ranges, run_numbers, run_starts
-from polytopic.text.tokenise import SENTENCE_END
+from polytopic.text.tokenise import ends_sentence
+from polytopic.text.words import texts_per_item
 
 FEWEST_TEXTS = 5
 # In tokens. Writers hit on the same short sentence by themselves, above all on the one that states their business.
@@ -46,7 +47,7 @@ class Sentences:
         first_term = np.searchsorted(place, first)
         n_terms = np.diff(first_term, append=len(place))
         kept = n_terms > 0
-        word = _hash_words(terms)[term[place]]
+        word = _hash_words(terms).take(term.take(place))
         before = np.roll(word, 1)
         before[first_term[kept]] = 0
         fingerprint = np.add.reduceat(word * (before * _MULTIPLIER | np.uint64(1)), first_term[kept])
@@ -57,11 +58,8 @@ class Sentences:
 
 def count_sentences(sentences: Sentences) -> pa.Table:
     """Count the texts that hold each sentence."""
-    order = np.argsort(sentences.fingerprint, kind="stable")
-    ordered = sentences.fingerprint[order]
-    ordered = ordered[run_starts(ordered, sentences.text[order])]
-    first = np.flatnonzero(run_starts(ordered))
-    return pa.table({"fingerprint": ordered[first], "texts": np.diff(first, append=len(ordered))})
+    distinct, sentence = np.unique(sentences.fingerprint, return_inverse=True)
+    return pa.table({"fingerprint": distinct, "texts": texts_per_item(sentences.text, sentence, len(distinct))})
 
 
 def recurring_sentences(counts: pa.Table, min_texts: int) -> pa.Table:
@@ -89,7 +87,7 @@ def find_boilerplate(tokens: pa.Table, sentences: Sentences, recurring: pa.Table
     passage = run_numbers(run_starts(recurs, sentences.text)[rows])
     last = tokens["form"].take(sentences.first_token[rows] + sentences.n_tokens[rows] - 1).cast(pa.string())
     # The lines of a signature are short, but have no closing mark.
-    is_line = ~pc.match_substring_regex(last, SENTENCE_END).to_numpy() & (sentences.n_terms[rows] > 1)
+    is_line = ~ends_sentence(last) & (sentences.n_terms[rows] > 1)
     is_long = np.bincount(passage, sentences.n_tokens[rows]) >= SHORTEST_PASSAGE
     rows = rows[(is_long | (np.bincount(passage, is_line) > 0))[passage]]
     marked[ranges(sentences.first_token[rows], sentences.n_tokens[rows])] = True

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import codes_and_values, integers, run_numbers, run_starts
+from polytopic.arrays import coded, codes_and_values, integers, run_numbers, run_starts
 from polytopic.text.normalise import capital_stop_words
 from polytopic.text.rules import Rules
 
@@ -18,8 +18,7 @@ def _matching(forms: pa.Array, pattern: str) -> np.ndarray:
 
 def _without_terms(tokens: pa.Table, dropped: np.ndarray) -> pa.Table:
     term, terms = codes_and_values(tokens["term"])
-    column = pa.DictionaryArray.from_arrays(term, terms, mask=dropped | (term < 0))
-    return tokens.set_column(tokens.column_names.index("term"), "term", column)
+    return tokens.set_column(tokens.column_names.index("term"), "term", coded(term | -dropped.view(np.int8), terms))
 
 
 def _shouted(tokens: pa.Table, form: np.ndarray, forms: pa.Array, rules: Rules) -> np.ndarray:

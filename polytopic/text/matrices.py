@@ -7,14 +7,18 @@ from scipy import sparse
 from polytopic.arrays import run_starts
 
 
-def count_matrix(row: np.ndarray, column: np.ndarray, n_columns: int) -> sparse.csr_array:
+def counts_by_column(row: np.ndarray, column: np.ndarray, n_columns: int) -> sparse.csc_array:
     """Count the columns within each run of equal `row` values."""
     offsets = np.append(np.flatnonzero(run_starts(row)), len(row)).astype(np.int32)
     ones = np.ones(len(row), dtype=np.int32)
     # Going by columns sorts in linear time, where `sum_duplicates` alone would sort each row.
     by_column = sparse.csr_array((ones, column, offsets), shape=(len(offsets) - 1, n_columns)).tocsc()
     by_column.sum_duplicates()
-    return by_column.tocsr()
+    return by_column
+
+
+def count_matrix(row: np.ndarray, column: np.ndarray, n_columns: int) -> sparse.csr_array:
+    return counts_by_column(row, column, n_columns).tocsr()
 
 
 def text_term_counts(uses: pa.Table, n_terms: int) -> tuple[np.ndarray, sparse.csr_array]:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import positions_in, run_numbers, run_starts
+from polytopic.arrays import positions_in
 from polytopic.association import npmi
 from polytopic.frequent import add_up_frequent
 from polytopic.shards import Shards
 from polytopic.text.rules import Rules
-from polytopic.text.words import ADJECTIVE, NAME, NOUN, NOUN_SHARE
+from polytopic.text.words import ADJECTIVE, NAME, NOUN, NOUN_SHARE, texts_per_item
 
 NOT_LINKED = -1
 _UNIT_BITS, LINK_BITS = 23, 16
@@ -65,28 +65,25 @@ def unpack(pair: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _pairs(units: Units) -> tuple[np.ndarray, np.ndarray]:
     """Return where each pair of linked units ends, and the pair."""
     right = np.flatnonzero(units.link != NOT_LINKED)
-    return right, pack(units.unit[right - 1], units.link[right], units.unit[right])
+    return right, pack(units.unit.take(right - 1), units.link.take(right), units.unit.take(right))
 
 
 def _count_pairs(units: Units, adjectives_follow: bool) -> pa.Table:
     right, pair = _pairs(units)
-    order = np.argsort(pair, kind="stable")
-    right, pair = right[order], pair[order]
-    new_pair = run_starts(pair)
-    group, n = run_numbers(new_pair), int(new_pair.sum())
-
-    first, second, adjacent = units.kind[right - 1], units.kind[right], units.link[right] == 0
+    pairs, group = np.unique(pair, return_inverse=True)
+    first, second, adjacent = units.kind.take(right - 1), units.kind.take(right), units.link.take(right) == 0
     nominal = (first >= ADJECTIVE) & (first <= NAME) & (second >= ADJECTIVE) & (second <= NAME)
     full_name = (units.kind == NAME) & (units.last_token > units.first_token)
+    name_first, name_second = full_name.take(right - 1), full_name.take(right)
     counted = {
-        "texts": run_starts(pair, units.text[right]),
         "as_name": (first == NAME) & (second == NAME) & adjacent,
         "as_noun": nominal & ((second != ADJECTIVE) | adjectives_follow & adjacent),
-        "before_name": full_name[right] & (adjacent | (first != NAME)),
-        "after_name": full_name[right - 1] & ((second != NAME) | full_name[right]),
+        "before_name": name_second & (adjacent | (first != NAME)),
+        "after_name": name_first & ((second != NAME) | name_second),
     }
-    counts = {name: np.bincount(group[rows], minlength=n) for name, rows in counted.items()}
-    return pa.table({"pair": pair[new_pair], "uses": np.bincount(group, minlength=n), **counts})
+    counts = {name: np.bincount(group.compress(rows), minlength=len(pairs)) for name, rows in counted.items()}
+    texts = texts_per_item(units.text.take(right), group, len(pairs))
+    return pa.table({"pair": pairs, "uses": np.bincount(group, minlength=len(pairs)), "texts": texts, **counts})
 
 
 def find_phrases(
@@ -126,24 +123,20 @@ def join_phrases(units: Units, phrases: Phrases) -> Units:
     """Replace each pair that is a phrase, and stronger than those it overlaps, by one unit."""
     right, pair = _pairs(units)
     found = positions_in(pair, phrases.pair)
-    right, found = right[found >= 0], found[found >= 0]
-    strength = np.full(len(units.unit) + 1, -np.inf)
-    strength[right] = phrases.strength[found]
-    wins = (strength[right] > strength[right - 1]) & (strength[right] >= strength[right + 1])
+    right, found = right.compress(found >= 0), found.compress(found >= 0)
+    strength, overlaps = phrases.strength[found], np.diff(right) == 1
+    wins = np.ones(len(right), dtype=bool)
+    wins[1:] &= ~overlaps | (strength[1:] > strength[:-1])
+    wins[:-1] &= ~overlaps | (strength[:-1] >= strength[1:])
     right, found = right[wins], found[wins]
 
-    unit, last_token, kind = units.unit.copy(), units.last_token.copy(), units.kind.copy()
-    unit[right - 1] = phrases.first_unit + found
-    last_token[right - 1] = last_token[right]
-    kind[right - 1] = np.where((kind[right - 1] == NAME) & (kind[right] == NAME), NAME, NOUN)
-    stays = np.delete(np.arange(len(unit)), right)
-    absorbed = int((units.first_token[right] - units.last_token[right - 1]).sum())
-    return Units(
-        unit[stays],
-        units.link[stays],
-        kind[stays],
-        units.text[stays],
-        units.first_token[stays],
-        last_token[stays],
-        units.n_tokens - absorbed,
+    stays = np.delete(np.arange(len(units.unit)), right)
+    unit, link, kind, text, first_token, last_token = (
+        column.take(stays)
+        for column in (units.unit, units.link, units.kind, units.text, units.first_token, units.last_token)
     )
+    joined = right - 1 - np.arange(len(right))
+    unit[joined], last_token[joined] = phrases.first_unit + found, units.last_token[right]
+    kind[joined] = np.where((kind[joined] == NAME) & (units.kind[right] == NAME), NAME, NOUN)
+    absorbed = int((units.first_token[right] - units.last_token[right - 1]).sum())
+    return Units(unit, link, kind, text, first_token, last_token, units.n_tokens - absorbed)

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import integers, ranges, run_numbers
+from polytopic.arrays import integers, ranges
 from polytopic.languages import RESOURCES
 from polytopic.text.tokenise import Tokens
 
@@ -27,7 +27,8 @@ OFFSETS = (0, -1, 1, -2, 2)
 N_SLOTS = len(OFFSETS) + 1
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_BLOCK = 1 << 12
+_BLOCK = 1 << 13
+_TIE_BREAKS = np.tile(np.arange(N_TAGS, dtype=np.int16)[::-1], _BLOCK)
 
 
 def _positions(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -93,8 +94,9 @@ class Lexicon:
 
 def padded_words(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     """Return the tokens' forms with two paddings around each sentence, and where each token went."""
-    place = np.arange(2, len(tokens.form) + 2) + 2 * run_numbers(tokens.starts_sentence)
-    padded = np.full(place.max(initial=1) + 3, len(tokens.forms), dtype=np.intp)
+    place = np.cumsum(2 * tokens.starts_sentence.view(np.int8) + 1, dtype=np.intp)
+    place -= 1
+    padded = np.full(place[-1:].max(initial=1) + 3, len(tokens.forms), dtype=np.int32)
     padded[place] = tokens.form
     return padded, place
 
@@ -108,6 +110,15 @@ def case_says_little(tokens: Tokens) -> np.ndarray:
     first = np.flatnonzero(tokens.starts_sentence)
     cases = np.bitwise_or.reduceat((upper + 2 * lower).take(tokens.form), first)
     return tokens.starts_sentence | np.repeat((cases == 1) | (cases == 2), np.diff(first, append=len(tokens.form)))
+
+
+def _best(scores: np.ndarray) -> np.ndarray:
+    """Return `argmax` of each row, which NumPy finds slowly in rows this short."""
+    # The tag goes into the low bits. Real scores are far smaller than the limit that this leaves them.
+    flat = scores.ravel().clip(np.int16(-2047), np.int16(2047)) * N_TAGS | _TIE_BREAKS[: scores.size]
+    for step in (8, 4, 2, 1):
+        flat = np.maximum(flat[:-step], flat[step:])
+    return ~flat[::N_TAGS] & N_TAGS - 1
 
 
 @dataclass(frozen=True)
@@ -126,21 +137,21 @@ class Tagger:
         summed = np.zeros((len(folded) + 1, N_SLOTS, N_TAGS), dtype=np.int16)
         for rows in _positions(self.lexicon.features(tokens.forms, folded), self.features):
             summed += self.weights.take(rows, axis=0)
-        *in_context, caseless = np.ascontiguousarray(summed.swapaxes(0, 1))
+        own, *around, caseless = np.ascontiguousarray(summed.swapaxes(0, 1))
+        own = np.concatenate([own, own + caseless])
 
         # Scoring the paddings too lets a block's neighbours be plain slices.
         padded, place = padded_words(tokens)
         is_caseless = np.zeros(len(padded), dtype=bool)
-        is_caseless[place[case_says_little(tokens)]] = True
+        is_caseless[place.compress(case_says_little(tokens))] = True
         tags = np.empty(len(padded), dtype=np.int8)
         for start in range(2, len(padded) - 2, _BLOCK):
             end = min(start + _BLOCK, len(padded) - 2)
-            scores = np.zeros((end - start, N_TAGS), dtype=np.int16)
-            for table, offset in zip(in_context, OFFSETS, strict=True):
-                scores += table.take(padded[start + offset : end + offset], axis=0)
-            rows = np.flatnonzero(is_caseless[start:end])
-            scores[rows] = scores.take(rows, axis=0) + caseless.take(padded[start + rows], axis=0)
-            tags[start:end] = scores.argmax(axis=1)
+            words = padded[start - 2 : end + 2].astype(np.intp)
+            scores = own.take(words[2:-2] + is_caseless[start:end] * len(summed), axis=0)
+            for table, offset in zip(around, OFFSETS[1:], strict=True):
+                scores += table.take(words[2 + offset : end - start + 2 + offset], axis=0)
+            tags[start:end] = _best(scores)
         return tags.take(place)
 
 

@@ -35,7 +35,9 @@ def thinned(rows: pa.Table, most: int) -> pa.Table:
     passage = ranges(np.zeros_like(first), lengths) // _PASSAGE
     kept = np.ones(len(rows), dtype=bool)
     kept[ranges(first, lengths)] = passage % np.repeat(-(-lengths // most), lengths) == 0
-    return rows.filter(kept)
+    # A table's own filter takes row by row, where a column's copies whole runs.
+    mask = pa.array(kept)
+    return pa.table([column.filter(mask) for column in rows.columns], rows.column_names)
 
 
 def outsize_texts(rows: pa.Table, most: int) -> np.ndarray:

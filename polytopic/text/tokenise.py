@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from polytopic.arrays import codes_and_values, ranges, run_starts
+from polytopic.arrays import codes_and_values, integers, ranges, run_starts
 from polytopic.text.markup import repair_chunks, strip_markup
 from polytopic.text.rules import Rules
 
@@ -25,7 +25,7 @@ LINK = (
     r"""(?:[^\s<>"]*[^\s<>".,;:!?)\]'’”…।])?"""
 )
 EMAIL = r"\w[\w.+%-]{0,63}@\w[\w-]*+(?:\.\w[\w-]*+)*+"
-SENTENCE_END = r"^[.!?…।॥|]+$"
+_CLOSING_MARKS = ".!?…।॥|"
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*+"
 # In tokens. Wrapping makes lines of neither length.
 _SHORT_LINE, _LONG_LINE = 5, 30
@@ -66,26 +66,33 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
 
 def _split_chunks(chunks: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     """Return the distinct pieces of the chunks, all pieces in order, and how many each chunk has."""
-    lines = pc.binary_join(pa.LargeListArray.from_arrays([0, len(chunks)], chunks), _large("\n"))[0].as_py()
+    # Half of them are plain words, which are one piece.
+    is_plain = np.asarray(pc.ascii_is_alpha(chunks)) & (integers(pc.binary_length(chunks)) > 1)
+    others = chunks.filter(~is_plain)
+    lines = pc.binary_join(pa.LargeListArray.from_arrays([0, len(others)], others), _large("\n"))[0].as_py()
     # Handing the interpreter lock to another thread at every match would cost more than the match.
     found = _token_pattern(rules).findall(repair_chunks(f"\n{lines}\n", rules), concurrent=False)
-    pieces, forms = codes_and_values(pa.array(found, pa.string()))
+    plain = chunks.filter(is_plain).cast(pa.string())
+    pieces, forms = codes_and_values(pa.concat_arrays([pa.array(found, pa.string()), plain]))
     # The line feed came first, so its code is 0.
-    lengths = np.diff(np.flatnonzero(pieces == 0)) - 1
-    return forms[1:], pieces[pieces > 0] - 1, lengths[: len(chunks)]
+    feeds = np.flatnonzero(pieces == 0)[: len(others) + 1]
+    first, lengths = np.empty(len(chunks), np.intp), np.ones(len(chunks), np.int32)
+    first[is_plain], first[~is_plain] = len(found) + np.arange(len(plain)), feeds[:-1] + 1
+    lengths[~is_plain] = np.diff(feeds) - 1
+    return forms[1:], pieces.take(ranges(first, lengths)) - 1, lengths
 
 
 def _large(text: str) -> pa.Scalar:
     return pa.scalar(text, pa.large_string())
 
 
-def _ends_sentence(forms: pa.Array) -> np.ndarray:
-    return pc.match_substring_regex(forms, SENTENCE_END).to_numpy(zero_copy_only=False)
+def ends_sentence(forms: pa.Array) -> np.ndarray:
+    return np.asarray(pc.equal(pc.binary_length(pc.utf8_ltrim(forms, _CLOSING_MARKS)), 0))
 
 
 def _sentence_ends(forms: pa.Array, pieces: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Mark the pieces that end a sentence. Quotes and brackets stay with the mark that they follow."""
-    ends = _ends_sentence(forms)[pieces]
+    ends = ends_sentence(forms)[pieces]
     closes = pc.is_in(forms, pa.array(list("\"'’”“»«)]"))).to_numpy(zero_copy_only=False)[pieces]
     closes[(np.cumsum(lengths) - lengths)[lengths > 0]] = False
     for _ in range(2):
@@ -101,11 +108,10 @@ def _ending_breaks(forms: pa.Array, form: np.ndarray, breaks: np.ndarray, starts
     text = np.searchsorted(first, breaks, side="right")
     length = breaks - np.maximum(previous + 1, first[text - 1])
     next_length = np.minimum(np.append(breaks[1:], len(form)), first[text]) - breaks - 1
-    before, after = (forms.take(form.take(breaks + step, mode="clip")) for step in (-1, 1))
-    goes_on = pc.match_substring_regex(after, r"^\p{Ll}").to_numpy(zero_copy_only=False)
-    introduces = pc.equal(before, ":").to_numpy(zero_copy_only=False)
-    next_last = forms.take(form[breaks + next_length])
-    next_is_label = (next_length <= _SHORT_LINE) & ~_ends_sentence(next_last)
+    before, after = (form.take(breaks + step, mode="clip") for step in (-1, 1))
+    goes_on = np.asarray(pc.utf8_is_lower(pc.utf8_slice_codeunits(forms.take(after), 0, 1)))
+    introduces = np.asarray(pc.equal(forms.take(before), ":"))
+    next_is_label = (next_length <= _SHORT_LINE) & ~ends_sentence(forms.take(form[breaks + next_length]))
     return (length == 0) | ~goes_on & ((length <= _SHORT_LINE) | (length >= _LONG_LINE) | introduces | next_is_label)
 
 
@@ -115,16 +121,16 @@ def tokenise(texts: pa.Array, rules: Rules) -> Tokens:
     chunk, chunks = codes_and_values(split.flatten())
     forms, pieces, lengths = _split_chunks(chunks, rules)
 
-    per_chunk = lengths[chunk]
-    piece = ranges((np.cumsum(lengths) - lengths)[chunk], per_chunk)
-    form = pieces[piece]
-    tokens_before = np.concatenate([[0], np.cumsum(per_chunk)])[split.offsets.to_numpy()]
+    # A piece's lowest bit says whether it ends a sentence.
+    marked = 2 * pieces + _sentence_ends(forms, pieces, lengths)
+    by_chunk = pa.ListArray.from_arrays(np.append(0, np.cumsum(lengths)), marked).take(chunk)
+    marked, tokens_before = by_chunk.values.to_numpy(), by_chunk.offsets.to_numpy()[split.offsets.to_numpy()]
+    form, ends = marked >> 1, (marked & 1).astype(bool)
     doc = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(tokens_before))
 
     is_token = form != pc.index(forms, _LINE_BREAK).as_py()
     breaks = np.flatnonzero(~is_token)
     starts = run_starts(doc)
-    ends = _sentence_ends(forms, pieces, lengths)[piece]
     ends[breaks] = _ending_breaks(forms, form, breaks, starts)
     starts[1:] |= ends[:-1]
     # A sentence that would start at a line break starts after it. Of several in a row, the last always ends one.

@@ -18,22 +18,21 @@ def word_units(
 ) -> Units:
     """Find the given words outside boilerplate, each with what links it to the one before."""
     term, terms = codes_and_values(tokens["term"])
-    word = np.append(integers(pc.index_in(word_keys(terms), words)), -1)[term]
-    place = np.flatnonzero((word >= 0) & ~find_boilerplate(tokens, sentences, recurring, word >= 0))
-    text_hash, sentence = tokens["text_hash"].to_numpy()[place], tokens["sentence"].to_numpy()[place]
+    word = np.append(integers(pc.index_in(word_keys(terms), words)), np.int32(-1)).take(term)
+    is_word = word >= 0
+    place = np.flatnonzero(is_word & ~find_boilerplate(tokens, sentences, recurring, is_word))
+    opens_text = run_starts(tokens["text_hash"].to_numpy().take(place))
+    goes_on = ~(opens_text | run_starts(tokens["sentence"].to_numpy().take(place)))
 
     form, forms = codes_and_values(tokens["form"])
     plain = pc.replace_substring(pc.utf8_lower(forms), "’", "'")
     connector_of_form = integers(pc.index_in(plain, connectors)) + 1
-    near, far = (connector_of_form[form.take(place - back, mode="clip")] for back in (1, 2))
-    gap = np.where(run_starts(text_hash, sentence), -1, np.diff(place, prepend=0) - 1)
-    link = np.select(
-        [gap == 0, (gap == 1) & (near > 0), (gap == 2) & (near > 0) & (far > 0)],
-        [0, near, far << CONNECTOR_BITS | near],
-        NOT_LINKED,
-    )
-    text = run_numbers(run_starts(text_hash))
-    return Units(word[place], link, word_kinds(tokens)[place], text, place, place, len(tokens))
+    near, far = (connector_of_form.take(form.take(place - back, mode="clip")) for back in (1, 2))
+    gap = np.diff(place, prepend=0) - 1
+    is_linked = goes_on & ((gap == 0) | (near > 0) & ((gap == 1) | (gap == 2) & (far > 0)))
+    link = (near * (gap > 0) | far * (gap > 1) << CONNECTOR_BITS) * is_linked + np.int32(NOT_LINKED) * ~is_linked
+    token = place.astype(np.int32)
+    return Units(word.take(place), link, word_kinds(tokens, place), run_numbers(opens_text), token, token, len(tokens))
 
 
 @dataclass(frozen=True)
@@ -75,6 +74,6 @@ class Vocabulary:
         return units
 
     def term_uses(self, tokens: pa.Table, units: Units) -> pa.Table:
-        term = self.units["term_id"].to_numpy()[units.unit]
-        uses = tokens.select(["text_hash", "sentence"]).take(units.first_token[term >= 0])
-        return uses.append_column("term_id", pa.array(term[term >= 0]))
+        term = self.units["term_id"].to_numpy().take(units.unit)
+        uses = tokens.select(["text_hash", "sentence"]).take(units.first_token.compress(term >= 0))
+        return uses.append_column("term_id", pa.array(term.compress(term >= 0)))

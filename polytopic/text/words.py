@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.arrays import codes_and_values, run_numbers, run_starts
-from polytopic.text.matrices import count_matrix
+from polytopic.text.matrices import counts_by_column
 
 # A word is kept wherever it stands if this share of its uses are nouns, which forgives the tagger's slips.
 NOUN_SHARE = 0.3
@@ -26,9 +26,9 @@ class Words:
     is_noun: np.ndarray
 
 
-def word_kinds(tokens: pa.Table) -> np.ndarray:
+def word_kinds(tokens: pa.Table, place: np.ndarray) -> np.ndarray:
     codes, tags = codes_and_values(tokens["pos"])
-    return np.array([_KINDS.get(tag, OTHER) for tag in tags.to_pylist()], dtype=np.int8).take(codes)
+    return np.array([_KINDS.get(tag, OTHER) for tag in tags.to_pylist()], dtype=np.int8).take(codes.take(place))
 
 
 def word_keys(terms: pa.Array) -> pa.Array:
@@ -37,31 +37,31 @@ def word_keys(terms: pa.Array) -> pa.Array:
 
 
 def texts_per_item(text: np.ndarray, item: np.ndarray, n_items: int) -> np.ndarray:
-    return np.bincount(count_matrix(text, item, n_items).indices, minlength=n_items)
+    return np.diff(counts_by_column(text, item, n_items).indptr).astype(np.int64)
 
 
 def count_words(tokens: pa.Table) -> pa.Table:
     """Count each word's uses and texts. The row without a word counts the texts that have any."""
     term, terms = codes_and_values(tokens["term"])
     word_of_term, words = codes_and_values(word_keys(terms))
-    text_hash, kind = tokens["text_hash"].to_numpy(), word_kinds(tokens)
+    text_hash = tokens["text_hash"].to_numpy()
     sentence = run_numbers(run_starts(text_hash, tokens["sentence"].to_numpy()))
     # A sentence without function words is a list of keywords, in which a tagger has no grammar to go by.
-    is_prose = np.zeros(len(sentence) and sentence[-1] + 1, dtype=bool)
-    is_prose[sentence[(term < 0) & (kind == FUNCTION_WORD)]] = True
+    is_prose, between = np.zeros(len(sentence) and sentence[-1] + 1, dtype=bool), np.flatnonzero(term < 0)
+    is_prose[sentence.take(between.compress(word_kinds(tokens, between) == FUNCTION_WORD))] = True
 
     place = np.flatnonzero(term >= 0)
-    word, text, kind = word_of_term[term[place]], run_numbers(run_starts(text_hash[place])), kind[place]
-    is_noun = (kind == NOUN) | (kind == NAME) | ~is_prose[sentence[place]]
+    word, text, kind = word_of_term.take(term.take(place)), text_hash.take(place), word_kinds(tokens, place)
+    is_noun = (kind == NOUN) | (kind == NAME) | ~is_prose.take(sentence.take(place))
     n = len(words) + 1
     texts = texts_per_item(text, word, n)
-    texts[-1] = run_starts(text).sum()
+    texts[-1] = np.count_nonzero(run_starts(text))
     counts = {
         "word": pa.concat_arrays([words, pa.nulls(1, words.type)]),
         "texts": texts,
         "uses": np.bincount(word, minlength=n),
-        "as_noun": np.bincount(word[is_noun], minlength=n),
-        "as_adjective": np.bincount(word[(kind == ADJECTIVE) & ~is_noun], minlength=n),
+        "as_noun": np.bincount(word.compress(is_noun), minlength=n),
+        "as_adjective": np.bincount(word.compress((kind == ADJECTIVE) & ~is_noun), minlength=n),
     }
     return pa.table(counts)
 
