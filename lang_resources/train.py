@@ -78,7 +78,7 @@ def windows(sentences: list[Sentence], lexicon: Lexicon, rules: Rules) -> tuple[
     """Return the tagged tokens' features (tokens x slots x features, 0 in an empty slot) and their tags."""
     tokens, tags = tagged_tokens(sentences, rules)
     by_word = lexicon.features(tokens.forms, fold(tokens.forms.to_pylist(), rules)).T
-    padded, place = padded_words(tokens)
+    padded, place = padded_words(tokens.form, tokens.starts_sentence, len(tokens.forms))
     hashes = by_word[padded[place[:, None] + [*OFFSETS, 0]]]
     hashes[~case_says_little(tokens), -1] = 0
     known = (tags >= 0) & (tags < N_TAGS)
@@ -100,7 +100,8 @@ def fit(hashes: np.ndarray, tags: np.ndarray, lexicon: Lexicon) -> Tagger:
     weights = np.zeros((len(features) * N_SLOTS, N_TAGS))
     weights[np.ix_(cells.to_numpy(), model.classes_)] = (model.coef_ * scales).T
     rounded = np.rint(weights * 127 / np.abs(weights).max()).astype(np.int8).reshape(-1, N_SLOTS, N_TAGS)
-    used = np.abs(rounded).max(axis=(1, 2)) > 1
+    used = np.flatnonzero(np.abs(rounded).max(axis=(1, 2)) > 1)
+    used = used[np.argsort(features.to_numpy()[used])]
     return Tagger(lexicon, features.to_numpy()[used], np.concatenate([rounded[used], np.zeros_like(rounded[:1])]))
 
 

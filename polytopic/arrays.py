@@ -44,8 +44,8 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 def positions_in(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     """Return the position of each value in the sorted array, or -1."""
-    if len(values) > len(ordered) or not len(ordered):
-        # Hashing the fewer ones is quicker than searching among them.
+    if 4 * len(values) > len(ordered) or not len(ordered):
+        # For this many, a hash table pays.
         return integers(pc.index_in(values, pa.array(ordered, pa.from_numpy_dtype(values.dtype))))
     found = np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)
     return np.where(ordered[found] == values, found, -1)

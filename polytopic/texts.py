@@ -32,7 +32,11 @@ def _in_arrow(texts: Any) -> pa.Array:
         return pa.chunked_array(texts).combine_chunks()
     if isinstance(texts, pa.Array):
         return texts
-    return pa.array([mended(text) if isinstance(text, str) else text for text in texts], from_pandas=True)
+    texts = list(texts)
+    try:
+        return pa.array(texts, from_pandas=True)
+    except UnicodeEncodeError:
+        return pa.array([mended(text) if isinstance(text, str) else text for text in texts], from_pandas=True)
 
 
 def as_texts(texts: Iterable[Any]) -> pa.Array:
@@ -74,7 +78,7 @@ def hash_text(text: bytes) -> int:
 
 
 def hash_texts(texts: pa.Array) -> np.ndarray:
-    return np.fromiter(map(hash_text, texts.cast(pa.large_binary()).to_pylist()), np.uint64, len(texts))
+    return np.fromiter((hash_text(text.as_buffer()) for text in texts.cast(pa.large_binary())), np.uint64, len(texts))
 
 
 def shard_rows(texts: pa.Array, hashes: np.ndarray) -> list[np.ndarray]:

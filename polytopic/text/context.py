@@ -16,7 +16,9 @@ def _matching(forms: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(forms, pattern).to_numpy(zero_copy_only=False)
 
 
-def _without_terms(tokens: pa.Table, dropped: np.ndarray) -> pa.Table:
+def without_terms(tokens: pa.Table, dropped: np.ndarray) -> pa.Table:
+    if not dropped.any():
+        return tokens
     term, terms = codes_and_values(tokens["term"])
     return tokens.set_column(tokens.column_names.index("term"), "term", coded(term | -dropped.view(np.int8), terms))
 
@@ -55,7 +57,7 @@ def drop_stop_words_in_context(tokens: pa.Table, rules: Rules) -> pa.Table:
     dropped = np.zeros(len(form), dtype=bool)
     for find in (_shouted, _in_stop_pairs):
         dropped[find(tokens, form, forms, rules)] = True
-    return _without_terms(tokens, dropped) if dropped.any() else tokens
+    return without_terms(tokens, dropped)
 
 
 def strip_sign_offs(texts: pa.Array) -> pa.Array:
@@ -69,4 +71,4 @@ def drop_short_posts(tokens: pa.Table) -> pa.Table:
     is_word = _matching(forms, r"^#?[\pL\pN]") & ~_matching(forms, r"[@/]|^www\.")
     text = run_numbers(run_starts(tokens["text_hash"].to_numpy()))
     length = np.bincount(text, ((integers(pc.utf8_length(forms)) + 1) * is_word)[form]) - 1
-    return _without_terms(tokens, length[text] < SHORTEST_POST)
+    return without_terms(tokens, length[text] < SHORTEST_POST)

@@ -1,6 +1,7 @@
 """Learn a corpus's vocabulary from its tokens: nouns, names and phrases that are neither rare nor everywhere."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,10 +14,11 @@ from polytopic.frequent import add_up_frequent
 from polytopic.settings import TextSettings
 from polytopic.shards import Shards
 from polytopic.text.boilerplate import NO_SENTENCES, Sentences, count_sentences, recurring_sentences
+from polytopic.text.context import without_terms
 from polytopic.text.phrases import Phrases, Units, find_phrases, join_phrases, unpack
 from polytopic.text.rules import Rules, rules_for
 from polytopic.text.spelling import commonest_spellings, count_spellings
-from polytopic.text.thinning import most_rows, outsize_texts, thinned
+from polytopic.text.thinning import most_rows, outsize_texts, rows_of, surplus
 from polytopic.text.user_words import user_terms
 from polytopic.text.vocabulary import Vocabulary, word_units
 from polytopic.text.words import Words, choose_words, count_words, texts_per_item, word_keys
@@ -81,7 +83,7 @@ def _count_keys(
 def learn_vocabulary(whole: Shards[pa.Table], lang: str, settings: TextSettings) -> tuple[Vocabulary, Shards[pa.Table]]:
     """Return the vocabulary, and the shards as `Vocabulary.encode` gives them."""
     rules, most = rules_for(lang), most_rows(whole)
-    tokens = whole.map(partial(thinned, most=most)).kept()
+    tokens = whole.map(lambda shard: without_terms(shard, surplus(shard, most))).kept()
     typed = user_terms(settings, rules)
     wanted = dict(zip(word_keys(pa.array(list(typed), pa.string())).to_pylist(), typed.values(), strict=True))
     counts = add_up(tokens.map(count_words), ["word"])
@@ -95,7 +97,12 @@ def learn_vocabulary(whole: Shards[pa.Table], lang: str, settings: TextSettings)
     if not settings.keep_boilerplate:
         recurring = recurring_sentences(add_up_frequent(sentences.map(count_sentences)), min_texts)
     connectors = pa.array(rules.connectors, pa.string())
-    units = tokens.beside(sentences).map(lambda shard: word_units(*shard, words.key, connectors, recurring)).kept()
+
+    def units_of(shard: tuple[pa.Table, Sentences]) -> Units:
+        n_tokens = len(shard[0]) - np.count_nonzero(surplus(shard[0], most))
+        return replace(word_units(*shard, words.key, connectors, recurring), n_tokens=n_tokens)
+
+    units = tokens.beside(sentences).map(units_of).kept()
     rows, is_noun, units = _learn_phrases(units, words, wanted, rules, settings, min_texts)
 
     # Phrases of the same words are one term, whichever connectors or rounds joined them.
@@ -130,7 +137,7 @@ def learn_vocabulary(whole: Shards[pa.Table], lang: str, settings: TextSettings)
         shard, uses = pair
         if not len(hashes := outsize_texts(shard, most)):
             return uses
-        outsize = pc.field("text_hash").isin(hashes)
-        return pa.concat_tables([uses.filter(~outsize), vocabulary.encode(shard.filter(outsize))]).sort_by("text_hash")
+        both = [uses.filter(~pc.field("text_hash").isin(hashes)), vocabulary.encode(rows_of(shard, hashes))]
+        return rows_of(pa.concat_tables(both).combine_chunks())
 
     return vocabulary, whole.beside(tokens.beside(units).map(lambda shard: vocabulary.term_uses(*shard))).map(completed)

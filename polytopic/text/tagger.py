@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import integers, ranges
+from polytopic.arrays import positions_in, ranges
 from polytopic.languages import RESOURCES
 from polytopic.text.tokenise import Tokens
 
@@ -27,12 +27,12 @@ OFFSETS = (0, -1, 1, -2, 2)
 N_SLOTS = len(OFFSETS) + 1
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_BLOCK = 1 << 13
-_TIE_BREAKS = np.tile(np.arange(N_TAGS, dtype=np.int16)[::-1], _BLOCK)
+_WORDS, _TOKENS = 1 << 11, 1 << 14
+_TIE_BREAKS = np.tile(np.arange(N_TAGS, dtype=np.int16)[::-1], 3 * (_TOKENS + 4))
 
 
 def _positions(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
-    return integers(pc.index_in(hashes.ravel(), pa.array(known))).reshape(hashes.shape)
+    return positions_in(hashes.ravel(), known).reshape(hashes.shape)
 
 
 def _shortened(hashes: np.ndarray) -> np.ndarray:
@@ -92,12 +92,13 @@ class Lexicon:
         return _shortened(features)
 
 
-def padded_words(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
-    """Return the tokens' forms with two paddings around each sentence, and where each token went."""
-    place = np.cumsum(2 * tokens.starts_sentence.view(np.int8) + 1, dtype=np.intp)
-    place -= 1
-    padded = np.full(place[-1:].max(initial=1) + 3, len(tokens.forms), dtype=np.int32)
-    padded[place] = tokens.form
+def padded_words(form: np.ndarray, starts_sentence: np.ndarray, padding: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the forms with two paddings around each sentence, and where each went."""
+    steps = 2 * starts_sentence.astype(np.intp) + 1
+    steps[:1] = 2
+    place = np.cumsum(steps, out=steps)
+    padded = np.full(place[-1:].max(initial=1) + 3, padding, dtype=np.intp)
+    padded[place] = form
     return padded, place
 
 
@@ -113,9 +114,12 @@ def case_says_little(tokens: Tokens) -> np.ndarray:
 
 
 def _best(scores: np.ndarray) -> np.ndarray:
-    """Return `argmax` of each row, which NumPy finds slowly in rows this short."""
+    """Return `argmax` of each row, which NumPy finds slowly in rows this short. The scores are used up."""
     # The tag goes into the low bits. Real scores are far smaller than the limit that this leaves them.
-    flat = scores.ravel().clip(np.int16(-2047), np.int16(2047)) * N_TAGS | _TIE_BREAKS[: scores.size]
+    flat = scores.ravel()
+    flat.clip(np.int16(-2047), np.int16(2047), out=flat)
+    flat *= N_TAGS
+    flat |= _TIE_BREAKS[: len(flat)]
     for step in (8, 4, 2, 1):
         flat = np.maximum(flat[:-step], flat[step:])
     return ~flat[::N_TAGS] & N_TAGS - 1
@@ -123,7 +127,7 @@ def _best(scores: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Tagger:
-    """`weights` is features x slots x tags. `features` holds the hashes of its rows but the last, all 0."""
+    """`weights` is features x slots x tags. `features` holds the sorted hashes of its rows but the last, all 0."""
 
     lexicon: Lexicon
     features: np.ndarray
@@ -132,27 +136,35 @@ class Tagger:
     def save(self, path: Path) -> None:
         np.savez_compressed(path, **vars(self.lexicon), features=self.features, weights=self.weights)
 
+    def _tables(self, forms: pa.Array, folded: Sequence[str]) -> np.ndarray:
+        """Return slots x words x tags: the sum of the weights of each word's features."""
+        rows = _positions(self.lexicon.features(forms, folded), self.features)
+        tables = np.empty((N_SLOTS, rows.shape[1], N_TAGS), dtype=np.int16)
+        for start in range(0, rows.shape[1], _WORDS):
+            weights = self.weights.take(rows[:, start : start + _WORDS], axis=0)
+            tables[:, start : start + _WORDS] = weights.sum(axis=0, dtype=np.int16).swapaxes(0, 1)
+        return tables
+
     def tag(self, tokens: Tokens, folded: Sequence[str]) -> np.ndarray:
         """Return each token's position in `UPOS`."""
-        summed = np.zeros((len(folded) + 1, N_SLOTS, N_TAGS), dtype=np.int16)
-        for rows in _positions(self.lexicon.features(tokens.forms, folded), self.features):
-            summed += self.weights.take(rows, axis=0)
-        own, *around, caseless = np.ascontiguousarray(summed.swapaxes(0, 1))
-        own = np.concatenate([own, own + caseless])
-
-        # Scoring the paddings too lets a block's neighbours be plain slices.
-        padded, place = padded_words(tokens)
-        is_caseless = np.zeros(len(padded), dtype=bool)
-        is_caseless[place.compress(case_says_little(tokens))] = True
-        tags = np.empty(len(padded), dtype=np.int8)
-        for start in range(2, len(padded) - 2, _BLOCK):
-            end = min(start + _BLOCK, len(padded) - 2)
-            words = padded[start - 2 : end + 2].astype(np.intp)
-            scores = own.take(words[2:-2] + is_caseless[start:end] * len(summed), axis=0)
-            for table, offset in zip(around, OFFSETS[1:], strict=True):
-                scores += table.take(words[2 + offset : end - start + 2 + offset], axis=0)
-            tags[start:end] = _best(scores)
-        return tags.take(place)
+        tables = self._tables(tokens.forms, folded)
+        # With the first slot added to the last, one look-up serves a word in either.
+        tables[-1] += tables[0]
+        own, to_caseless = tables.reshape(-1, N_TAGS), (N_SLOTS - 1) * tables.shape[1]
+        says_little, tags = case_says_little(tokens), np.empty(len(tokens.form), dtype=np.int8)
+        # Blocks stay in the processor's cache. Two more tokens on each side are their context.
+        for start in range(0, len(tags), _TOKENS):
+            before = min(start, 2)
+            block = slice(start - before, start + _TOKENS + 2)
+            padded, place = padded_words(tokens.form[block], tokens.starts_sentence[block], len(tokens.forms))
+            # Scoring the paddings too lets the neighbours be plain slices.
+            words = padded.copy()
+            words[place.compress(says_little[block])] += to_caseless
+            scores = own.take(words[2:-2], axis=0)
+            for table, offset in zip(tables[1:-1], OFFSETS[1:], strict=True):
+                scores += table.take(padded[2 + offset : len(padded) - 2 + offset], axis=0)
+            tags[start : start + _TOKENS] = _best(scores).take(place[before : before + _TOKENS] - 2)
+        return tags
 
 
 @cache

@@ -26,20 +26,30 @@ def most_rows(shards: Shards[pa.Table]) -> int:
     return max(ALWAYS_KEPT, TIMES_ORDINARY * int(ordinary))
 
 
-def thinned(rows: pa.Table, most: int) -> pa.Table:
-    """Keep about `most` rows of each outsize text, in evenly spaced passages."""
+def surplus(rows: pa.Table, most: int) -> np.ndarray:
+    """Mark all but about `most` rows of each outsize text, which are in evenly spaced passages."""
     lengths = _lengths(rows)
-    if lengths.max(initial=0) <= most:
-        return rows
     first, lengths = (np.cumsum(lengths) - lengths)[lengths > most], lengths[lengths > most]
     passage = ranges(np.zeros_like(first), lengths) // _PASSAGE
-    kept = np.ones(len(rows), dtype=bool)
-    kept[ranges(first, lengths)] = passage % np.repeat(-(-lengths // most), lengths) == 0
-    # A table's own filter takes row by row, where a column's copies whole runs.
-    mask = pa.array(kept)
-    return pa.table([column.filter(mask) for column in rows.columns], rows.column_names)
+    marked = np.zeros(len(rows), dtype=bool)
+    marked[ranges(first, lengths)] = passage % np.repeat(-(-lengths // most), lengths) > 0
+    return marked
+
+
+def thinned(rows: pa.Table, most: int) -> pa.Table:
+    return rows.filter(~marked) if (marked := surplus(rows, most)).any() else rows
 
 
 def outsize_texts(rows: pa.Table, most: int) -> np.ndarray:
     lengths = _lengths(rows)
     return rows["text_hash"].to_numpy()[np.cumsum(lengths)[lengths > most] - 1]
+
+
+def rows_of(rows: pa.Table, hashes: np.ndarray | None = None) -> pa.Table:
+    """Return the rows of some texts, or of all, in order of hash."""
+    lengths = _lengths(rows)
+    first = np.cumsum(lengths) - lengths
+    held = rows["text_hash"].to_numpy()[first]
+    order = np.argsort(held)
+    order = order if hashes is None else order[np.isin(held[order], hashes)]
+    return rows.take(ranges(first[order], lengths[order]))

@@ -61,7 +61,8 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
         r"[.!?]++|-++|\|++",
         rf"[^\s\p{{Cc}}\p{{Cf}}\p{{M}}]\p{{M}}*+|{_LINE_BREAK}",
     ]
-    return regex.compile("|".join(alternatives), abbreviations=rules.abbreviations.split())
+    # A match takes many tokens, since other threads can run only while one is under way.
+    return regex.compile(f"(?:({'|'.join(alternatives)})|.){{1,50000}}", abbreviations=rules.abbreviations.split())
 
 
 def _split_chunks(chunks: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray, np.ndarray]:
@@ -70,14 +71,14 @@ def _split_chunks(chunks: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray,
     is_plain = np.asarray(pc.ascii_is_alpha(chunks)) & (integers(pc.binary_length(chunks)) > 1)
     others = chunks.filter(~is_plain)
     lines = pc.binary_join(pa.LargeListArray.from_arrays([0, len(others)], others), _large("\n"))[0].as_py()
-    # Handing the interpreter lock to another thread at every match would cost more than the match.
-    found = _token_pattern(rules).findall(repair_chunks(f"\n{lines}\n", rules), concurrent=False)
+    matches = _token_pattern(rules).finditer(repair_chunks(f"\n{lines}\n", rules), concurrent=True)
+    found = [pa.array(match.captures(1), pa.string()) for match in matches]
     plain = chunks.filter(is_plain).cast(pa.string())
-    pieces, forms = codes_and_values(pa.concat_arrays([pa.array(found, pa.string()), plain]))
+    pieces, forms = codes_and_values(pa.concat_arrays([*found, plain]))
     # The line feed came first, so its code is 0.
     feeds = np.flatnonzero(pieces == 0)[: len(others) + 1]
     first, lengths = np.empty(len(chunks), np.intp), np.ones(len(chunks), np.int32)
-    first[is_plain], first[~is_plain] = len(found) + np.arange(len(plain)), feeds[:-1] + 1
+    first[is_plain], first[~is_plain] = np.arange(len(pieces) - len(plain), len(pieces)), feeds[:-1] + 1
     lengths[~is_plain] = np.diff(feeds) - 1
     return forms[1:], pieces.take(ranges(first, lengths)) - 1, lengths
 
