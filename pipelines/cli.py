@@ -90,6 +90,19 @@ def _parser() -> argparse.ArgumentParser:
     explore.add_argument("--lang", help="(default: all for joint topics, else the language with most documents)")
     explore.add_argument("--model", metavar="NAME", help="joint, or a method's name (default: the main model)")
 
+    compare = command("compare", "Try methods and numbers of topics on a corpus's stored terms. Its topics stay.")
+    compare.add_argument("--corpus", metavar="NAME", help="needed if the project has several")
+    compare.add_argument("--lang", help="(default: each of the corpus's languages)")
+    for option, metavar, meaning in (
+        (
+            ("--methods", "--method"),
+            "NAME",
+            "such as lda,nmf (default: all, but embedding only if the corpus lists it)",
+        ),
+        (("--topics",), "N", "such as 5,10,auto, where auto leaves it to the method (default: as many as it has now)"),
+    ):
+        compare.add_argument(*option, action="extend", nargs="+", default=[], metavar=metavar, help=meaning)
+
     ui = command("ui", "Open the Dagster UI and daemon on a project, on 127.0.0.1.")
     ui.add_argument("--port", type=int, default=3000, help="(default: 3000)")
     return parser

@@ -107,6 +107,16 @@ def assign(
     print(f"{len(rows) - rows['topic_id'].null_count:,} of {len(rows):,} documents have a topic: {to}")
 
 
+def compare(
+    out: Path, methods: Sequence[str], topics: Sequence[str], corpus: str | None = None, lang: str | None = None
+) -> None:
+    from .compare import compared
+
+    corpus, lines = compared(project := _project(out), corpus, lang, methods, topics)
+    print(*lines, sep="\n")
+    print(f"\nWarehouse  {project.warehouse}\nReport     {report_path(project, corpus)}")
+
+
 def demo(out: Path) -> None:
     run(out, [write_demo(_project(out).folder)], "demo")
 

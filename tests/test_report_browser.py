@@ -259,3 +259,22 @@ def test_a_notebook_shows_each_chart_and_the_report(tmp_path, visit):
     assert frame.locator(".heading h2").inner_text() == model.topic(1).name
     frame.get_by_role("searchbox").press_sequentially("bank")
     frame.locator("#found h2", has_text="“bank”").wait_for()
+
+
+def test_methods_are_compared_and_switched(tmp_path, visit):
+    run(tmp_path, demo("en"), "--method", "nmf,community")
+    assert cards(tab(visit(report(tmp_path)), "Methods")) == {"sweep"}
+    options = "compare", "--out", tmp_path, "--methods", "community,nmf", "--topics", "3,6,1500"
+    subprocess.run([sys.executable, "-m", "polytopic.pipelines", *options], check=True)
+
+    page = tab(visit(report(tmp_path), viewport={"width": 360, "height": 740}), "Methods")
+    assert cards(page) == {"comparison", "coherence", "method-agreement", "sweep"}
+    assert page.get_by_label("Method", exact=False).first.locator("option").all_inner_texts() == ["nmf", "community"]
+    stored = query(tmp_path, "SELECT model, n_topics, npmi FROM comparison WHERE note IS NULL ORDER BY 1, topics_asked")
+    shown = [float(text) for text in page.locator("#comparison td:nth-child(4)").all_inner_texts() if text]
+    assert shown == pytest.approx([npmi for *_, npmi in stored], abs=0.001)
+    drawn = page.locator("#coherence .plot").evaluate("plot => plot.data.flatMap(l => l.x.map(x => [l.name, x]))")
+    assert drawn == sorted([model, n_topics] for model, n_topics, _ in stored)
+    assert "nmf cannot find 1500 topics" in page.locator("#comparison").inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert not re.search(r"\b(NaN|undefined|null|false)\b|\[object", page.locator("main").inner_text())

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 from scipy.optimize import nnls
+from sklearn.decomposition import NMF
+from sklearn.exceptions import ConvergenceWarning
 
 from polytopic.methods.task import Task
 from polytopic.settings.nmf import NmfSettings
@@ -36,9 +38,6 @@ class NmfScorer(Scorer):
 
 
 def fit(task: Task[NmfSettings]) -> Found:
-    from sklearn.decomposition import NMF
-    from sklearn.exceptions import ConvergenceWarning
-
     model = NMF(task.n_topics, init="nndsvd", max_iter=task.options.iterations, random_state=task.seed)
     with warnings.catch_warnings():
         # The limit on iterations is the user's to set, and the topics hardly move by then.

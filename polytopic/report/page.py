@@ -31,6 +31,7 @@ _SCRIPTS = (
     "topic",
     "overview",
     "languages",
+    "methods",
     "search",
     "app",
 )

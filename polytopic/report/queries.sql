@@ -100,3 +100,16 @@ FROM topic_prevalence WHERE corpus = $corpus ORDER BY ALL;
 
 -- name: warnings
 SELECT lang, problem, detail FROM language_warnings WHERE corpus = $corpus ORDER BY ALL;
+
+-- name: comparison
+SELECT lang, model, topics_asked, n_topics,
+    round(COLUMNS(['npmi', 'c_v', 'unique_share', 'ami', 'assigned_share', 'perplexity', 'seconds']), 4), note
+FROM comparison WHERE corpus = $corpus ORDER BY ALL;
+
+-- name: comparison_agreement
+SELECT lang, model, topics_asked, other_model, other_topics_asked, round(ami, 3) AS ami
+FROM comparison_agreement WHERE corpus = $corpus ORDER BY ALL;
+
+-- name: sweep
+SELECT lang, model, n_topics, round(coherence, 4) AS coherence, chosen
+FROM topic_sweep WHERE corpus = $corpus ORDER BY ALL;

@@ -2,7 +2,7 @@
 
 from polytopic.store.chain import Chain
 from polytopic.store.files import DRAFTS
-from polytopic.store.manifests import MANIFESTS, STAGED, current_manifest, manifest_path, stamp_path
+from polytopic.store.manifests import MANIFESTS, STAGED, current_manifest, manifest_path, records_of, stamp_path
 from polytopic.store.outputs import RECORDS, Output
 from polytopic.store.project import Project
 
@@ -13,7 +13,7 @@ def remove_unused(project: Project) -> None:
         manifest = current_manifest(project)
         chains = [Chain(project, name) for name in project.corpora]
         outputs = [output for chain in chains for output in chain.outputs() if output.is_complete]
-        outputs += [Output.of(project.data, r) for entry in manifest["corpora"].values() for r in entry["outputs"]]
+        outputs += [Output.of(project.data, r) for entry in manifest["corpora"].values() for r in records_of(entry)]
         # A damaged fit is made again from the one that it followed.
         outputs += [basis for output in outputs if output.stage == "fit" and (basis := output.basis)]
         files = [file for output in outputs for file in output.record["files"]]

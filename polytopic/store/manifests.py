@@ -9,9 +9,13 @@ from polytopic.store.project import Project
 Manifest = dict[str, Any]
 Entry = dict[str, Any]
 """A corpus in the manifest: its `revision`, main `model`, `settings`, `engines`, `trend_period` and `findings`, the
-records of its `outputs`, the files of its `history`, and its `next_ids` by language or "joint"."""
+records of its `outputs` and any `comparisons`, the files of its `history`, and its `next_ids` by `id_scope`."""
 
 MANIFESTS, STAGED = "_manifests", "_staged"
+
+
+def records_of(entry: Entry) -> list[dict[str, Any]]:
+    return [*entry["outputs"], *entry.get("comparisons", ())]
 
 
 def manifest_path(project: Project, revision: int) -> Path:

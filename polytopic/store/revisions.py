@@ -8,10 +8,11 @@ from polytopic.settings import FitSettings
 from polytopic.store.chain import Chain, code_digest
 from polytopic.store.checks import Finding, findings_of
 from polytopic.store.cleanup import remove_unused
+from polytopic.store.comparison import current_comparisons
 from polytopic.store.files import DamagedError, digest, is_intact, read_json, replacing, write_json
 from polytopic.store.history import lineage_of, repaired, retained, snapshot
 from polytopic.store.manifests import Entry, Manifest, current_manifest, manifest_path, stamp_path
-from polytopic.store.outputs import fingerprint
+from polytopic.store.outputs import Output, fingerprint
 from polytopic.store.project import Project
 from polytopic.store.warehouse import filled_warehouse, insert, load
 
@@ -38,6 +39,7 @@ def _candidate(chain: Chain) -> Entry | None:
         "engines": {lang: chain.engine_identity(lang) for lang in chain.languages},
         "trend_period": chain.settings.trend_period,
         "outputs": [output.record for output in outputs],
+        "comparisons": current_comparisons(chain),
         "next_ids": last["next_ids"] | {o.scope: o.summary["ids"]["next"] for o in outputs if "ids" in o.summary},
         "history": retained(last["history"], chain.settings.keep_revisions),
     }
@@ -123,6 +125,14 @@ def publish(project: Project) -> Publication:
             _commit(project, manifest, previous)
         remove_unused(project)
     return Publication(manifest, held + published_findings(manifest))
+
+
+def publish_comparison(project: Project, comparison: Output) -> None:
+    """Put it in place of the corpus's last. No topic changes, so the revision stays the same."""
+    previous, manifest = current_manifest(project), current_manifest(project)
+    manifest["corpora"][comparison.corpus]["comparisons"] = [comparison.record]
+    _commit(project, manifest, previous)
+    remove_unused(project)
 
 
 def published_findings(manifest: Manifest) -> list[Finding]:

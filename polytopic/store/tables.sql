@@ -36,6 +36,17 @@ CREATE TABLE topic_metrics (corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER
 
 CREATE TABLE topic_sweep (corpus TEXT, lang TEXT, model TEXT, n_topics INTEGER, coherence DOUBLE, chosen BOOLEAN);
 
+CREATE TABLE comparison (
+    corpus TEXT, lang TEXT, model TEXT, topics_asked INTEGER, n_topics INTEGER,
+    npmi DOUBLE, c_v DOUBLE, c_npmi DOUBLE, u_mass DOUBLE, unique_share DOUBLE, ami DOUBLE, ari DOUBLE,
+    assigned_share DOUBLE, perplexity DOUBLE, seconds DOUBLE, note TEXT
+);
+
+CREATE TABLE comparison_agreement (
+    corpus TEXT, lang TEXT, model TEXT, topics_asked INTEGER, other_model TEXT, other_topics_asked INTEGER,
+    ami DOUBLE, ari DOUBLE
+);
+
 CREATE TABLE topic_trends (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, period DATE, n_documents BIGINT, share DOUBLE
 );

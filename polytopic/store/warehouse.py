@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from polytopic.settings.fit import method_names
 from polytopic.store.files import FORMAT_VERSION, File, read_stored
-from polytopic.store.manifests import Manifest
+from polytopic.store.manifests import Manifest, records_of
 from polytopic.store.project import Project
 
 # The scripts that run before and after the rows are added.
@@ -57,7 +57,7 @@ def filled_warehouse(project: Project, manifest: Manifest, path: Path) -> Iterat
                 methods = method_names(entry["settings"]["method"])
                 row = [corpus, entry["model"], entry["revision"], entry["trend_period"], methods]
                 database.execute("INSERT INTO corpora VALUES (?, ?, ?, ?, ?)", row)
-                load(database, project, corpus, (file for output in entry["outputs"] for file in output["files"]))
+                load(database, project, corpus, (file for output in records_of(entry) for file in output["files"]))
             database.execute(_sql(*_DERIVED))
             yield database
             database.commit()

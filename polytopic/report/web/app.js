@@ -8,6 +8,7 @@ const VIEWS = new Map([
   ["maps", { title: "Maps", draw: mapsView }],
   ["time", { title: "Over time", draw: timeView, applies: (model) => hasTrends(model) || hasRevisions(model) }],
   ["languages", { title: "Languages", draw: languagesView, applies: hasLanguages }],
+  ["methods", { title: "Methods", draw: methodsView, applies: hasMethods }],
 ]);
 
 // What `TopicModel.chart` can show alone.
