@@ -15,8 +15,8 @@ Makers = Callable[[Callable[[int], Any], int], Iterator[Any]]
 
 # More threads only queue for the interpreter lock.
 MOST_THREADS = 4
-# At about 700,000 words a shard, 8 million words need no second reading.
-KEPT_SHARDS = 12
+# At about 1.4 million words a shard, 8 million words need no second reading.
+KEPT_SHARDS = 6
 
 
 def on_threads(make: Callable[[int], T], count: int) -> Iterator[T]:

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from polytopic.errors import InputError
 
 LARGEST_TEXT_BYTES = 100_000_000
-SHARD_BYTES = 4_000_000
+# Each shard works out its distinct words anew, so larger ones save time, and cost memory.
+SHARD_BYTES = 9_000_000
 
 
 def too_large(what: str) -> InputError:
@@ -90,5 +91,7 @@ def shard_rows_by_size(text_bytes: np.ndarray, hashes: np.ndarray) -> list[np.nd
     rows = np.unique(hashes, return_index=True)[1]
     sizes = np.cumsum(text_bytes[rows])
     total = int(sizes.max(initial=0))
-    cuts = np.searchsorted(sizes, np.linspace(0, total, total // SHARD_BYTES + 2)[1:-1])
+    # An even number keeps two cores busy to the end.
+    n_shards = 2 * (total // (2 * SHARD_BYTES) + 1) if total > SHARD_BYTES // 16 else 1
+    cuts = np.searchsorted(sizes, np.linspace(0, total, n_shards + 1)[1:-1])
     return np.split(rows, np.unique(cuts[cuts > 0]))

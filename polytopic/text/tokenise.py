@@ -24,9 +24,10 @@ LINK = (
     rf"\.(?:(?:{DOMAINS})\b(?![.-]\w|['’@])|[a-z]{{2,10}}(?=/\w)))"
     r"""(?:[^\s<>"]*[^\s<>".,;:!?)\]'’”…।])?"""
 )
-EMAIL = r"\w[\w.+%-]{0,63}@\w[\w-]*+(?:\.\w[\w-]*+)*+"
+EMAIL = r"\w[\w.+%-]{0,63}+@\w[\w-]*+(?:\.\w[\w-]*+)*+"
 _CLOSING_MARKS = ".!?…।॥|"
 _WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*+"
+_LONE_MARKS = r',;()\[\]{}<>="$^`~\\'
 # In tokens. Wrapping makes lines of neither length.
 _SHORT_LINE, _LONG_LINE = 5, 30
 
@@ -48,7 +49,7 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
     alternatives = [
         r"\n",
         # Most tokens are plain words and marks, which need not try the rules below.
-        r"""\p{L}[\p{L}\p{M}]*+(?=[\n,;!?()\[\]<>="]|:\n)|[,;()\[\]<>="]|\.(?=\n)""",
+        rf"\p{{L}}[\p{{L}}\p{{M}}]*+(?=[\n!?{_LONE_MARKS}]|:\n)|[{_LONE_MARKS}]|\.(?=\n)",
         LINK,
         EMAIL,
         r"@\w++(?:[.-]\w++)*+",
