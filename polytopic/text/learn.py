@@ -99,7 +99,7 @@ def learn_vocabulary(whole: Shards[pa.Table], lang: str, settings: TextSettings)
     connectors = pa.array(rules.connectors, pa.string())
 
     def units_of(shard: tuple[pa.Table, Sentences]) -> Units:
-        n_tokens = len(shard[0]) - np.count_nonzero(surplus(shard[0], most))
+        n_tokens = len(shard[0]) - int(np.count_nonzero(surplus(shard[0], most)))
         return replace(word_units(*shard, words.key, connectors, recurring), n_tokens=n_tokens)
 
     units = tokens.beside(sentences).map(units_of).kept()
