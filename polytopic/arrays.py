@@ -51,6 +51,13 @@ def positions_in(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     return np.where(ordered[found] == values, found, -1)
 
 
+def matches(values: np.ndarray, ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions of each pair of equal values: in `values`, and in the sorted array."""
+    first = np.searchsorted(ordered, values)
+    n_equal = np.searchsorted(ordered, values, side="right") - first
+    return np.repeat(np.arange(len(values)), n_equal), ranges(first, n_equal)
+
+
 def rows_at(matrix: sparse.csr_array, positions: np.ndarray) -> sparse.csr_array:
     """Return the rows at the positions, and an empty one for -1."""
     return sparse.vstack([matrix, sparse.csr_array((1, matrix.shape[1]), dtype=matrix.dtype)], format="csr")[positions]

@@ -87,7 +87,7 @@ def _tables(fitted: Fitted, language: Language, raw: RawTexts | None) -> Iterato
     by_document = partial(documents.select(["doc_id", "text_hash"]).join, keys="text_hash", join_type="inner")
     if language.uses is None:
         main = documents.filter(pc.field("topic_id") >= 0)
-        shares = pa.table({"doc_id": main["doc_id"], "topic_id": main["topic_id"], "rank": np.ones(len(main), int)})
+        shares = main.select(["doc_id", "text_hash", "topic_id"]).append_column("rank", pa.repeat(1, len(main)))
     else:
         shares = by_document(pa.concat_tables(language.uses.map(partial(topics.assign, raw=raw))))
         scored = documents.filter(pc.field("status") != "empty")
@@ -100,7 +100,8 @@ def _tables(fitted: Fitted, language: Language, raw: RawTexts | None) -> Iterato
         "document_topics": shares,
         "document_subtopics": by_document(below.aggregate([])),
     }
-    yield from (tables | dict(topics.extras) | detail_tables(language, tables)).items()
+    details = detail_tables(language, tables, [shares, tables["document_subtopics"]])
+    yield from (tables | dict(topics.extras) | details).items()
 
 
 def model_page(

@@ -78,6 +78,9 @@ class Shards(Generic[T]):
     def beside(self, other: "Shards[U]") -> "Shards[tuple[T, U]]":
         return Shards(self._count, lambda index: (self._make(index), other._make(index)), self._makers)
 
+    def numbered(self) -> "Shards[tuple[int, T]]":
+        return Shards(self._count, lambda index: (index, self._make(index)), self._makers)
+
     def only(self, indices: Sequence[int]) -> "Shards[T]":
         return Shards(len(indices), lambda index: self._make(indices[index]), self._makers)
 

@@ -10,6 +10,7 @@ from polytopic import frequent
 from polytopic.shards import Shards
 from polytopic.text.thinning import most_rows
 from polytopic.topics import sample
+from support import demo, query, write_rows
 
 
 def counted(keys):
@@ -53,3 +54,20 @@ def test_the_sample_has_the_lowest_hashes_however_the_shards_overlap(shard_of_te
     assert drawn.hashes.tolist() == hashes[:10].tolist()
     assert drawn.counts.indices.tolist() == list(range(len(drawn)))
     assert drawn.term_weights[0] == np.log(len(hashes) + 1)
+
+
+def test_stored_results_do_not_depend_on_shards_or_parts(command, tmp_path, monkeypatch):
+    rows = [*demo("en"), demo("en")[0] | {"id": "copy"}, {"id": "bare", "lang": "en", "text": "the of and"}]
+
+    def two_nights(out):
+        for of_night in (rows[20:], rows[:10] + rows[30:]):
+            assert command("run", write_rows(tmp_path / "p.jsonl", of_night), "--out", out)[0] == 0
+        return {table: query(out, f"FROM {table} ORDER BY ALL") for (table,) in query(out, "SHOW TABLES")}
+
+    whole = two_nights(tmp_path / "whole")
+    limits = {"texts.SHARD_BYTES": 9000, "shards.KEPT_SHARDS": 1, "store.tokens.SMALL_SHARD": 1000}
+    for name, limit in (limits | {"store.outputs.PART_ROWS": 100}).items():
+        monkeypatch.setattr(f"polytopic.{name}", limit)
+    assert two_nights(tmp_path / "parts") == whole
+    assert len(list(tmp_path.glob("parts/data/document_topics/**/*.parquet"))) > 2
+    assert query(tmp_path / "parts", "SELECT status FROM documents WHERE doc_id = 'bare'") == [("no usable word",)]

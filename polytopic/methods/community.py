@@ -64,7 +64,7 @@ class Community:
             loadings = self._refined(sample, members, self._seeds.pinned, wanted or 2, exactly=bool(wanted))
             loadings = self._following(sample, loadings, main=True)
             # The topics' final form comes from all the texts, not just the sample.
-            loadings = loadings_of(np.asarray(sum(uses.map(partial(self._gather, loadings)))))
+            loadings = loadings_of(np.asarray(sum(uses.map(partial(_gather, loadings, sample.term_weights)))))
         else:
             loadings = _equal_loadings(_merged(members.toarray(), self._edges, wanted))
         found = self._found(sample, loadings, self._edges, self._seeds.names)
@@ -131,16 +131,17 @@ class Community:
         group = refine(texts.vectors, start, pinned, self._options.resolution, fewest, exactly)
         return loadings_of(sums_by_group(texts.vectors, group, group.max() + 1))
 
-    def _gather(self, loadings: np.ndarray, uses: pa.Table) -> np.ndarray:
-        vectors = text_vectors(text_term_counts(uses, len(loadings))[1], self._sample.term_weights)
-        return sums_by_group(vectors, nearest(vectors, loadings), loadings.shape[1])
-
     def _found(self, texts: Sample, loadings: np.ndarray, edges: pa.Table, names: list[str]) -> Found:
         """Order the topics by size. A community is a topic even without texts, but a group of texts is not."""
         order = largest_first(texts, loadings, keep_empty=not self._options.refine)
         loadings, ranking = loadings[:, order], self._options.ranking
         weights = None if ranking == "telling" else centrality(edges, own_terms(loadings), ranking)
         return Found(loadings, weights, {row: names[was] for row, was in enumerate(order) if was < len(names)})
+
+
+def _gather(loadings: np.ndarray, term_weights: np.ndarray, uses: pa.Table) -> np.ndarray:
+    vectors = text_vectors(text_term_counts(uses, len(loadings))[1], term_weights)
+    return sums_by_group(vectors, nearest(vectors, loadings), loadings.shape[1])
 
 
 def _equal_loadings(members: np.ndarray) -> np.ndarray:

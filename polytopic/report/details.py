@@ -1,6 +1,6 @@
 """The tables that the report needs beyond a model's own. Their size goes with the topics, not with the documents."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from polytopic.arrays import integers, places_in_runs, positions_in, run_starts
+from polytopic.arrays import integers, matches, places_in_runs, positions_in, run_starts
 from polytopic.report.excerpts import Analyse, excerpts
 from polytopic.report.layout import scatter, topic_places
 from polytopic.report.words import term_counts, term_relations
@@ -19,9 +19,7 @@ from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.ranking import top_values
 from polytopic.topics.sample import Sample, draw_sample
 
-MODEL_TABLES = (
-    "topics", "topic_terms", "topic_relations", "typical_documents", "document_topics", "document_subtopics",
-)  # fmt: skip
+MODEL_TABLES = ("topics", "topic_terms", "topic_relations", "typical_documents")
 MOST_DOCUMENTS, MOST_TERMS = 1500, 600
 MAIN_EXCERPTS, OTHER_EXCERPTS = 5, 2
 # A main topic's terms below this rank are not marked in the other topics' excerpts.
@@ -50,8 +48,25 @@ class Language:
         return draw_sample(self.uses, self.vocabulary.terms, self.lang)
 
 
+@dataclass(frozen=True)
+class _Members:
+    """A text's hash, in order, and a topic's row, for each document at each level from 1."""
+
+    hashes: np.ndarray
+    rows: np.ndarray
+    above: np.ndarray
+    """The row of each topic's super-topic, or -1."""
+
+    def __call__(self, hashes: np.ndarray) -> sparse.csr_array:
+        """Return topics x texts: how many of the topic's documents have the text."""
+        text, found = matches(hashes, self.hashes)
+        row, text = np.append(self.rows[found], self.above[self.rows[found]]), np.tile(text, 2)
+        cells = row[row >= 0], text[row >= 0]
+        return sparse.csr_array((np.ones(len(cells[0]), np.int64), cells), (len(self.above), len(hashes)))
+
+
 class _Details:
-    def __init__(self, language: Language, tables: Mapping[str, pa.Table]) -> None:
+    def __init__(self, language: Language, tables: Mapping[str, pa.Table], assigned: Iterable[pa.Table]) -> None:
         self.language, self.tables = language, tables
         self.topics = tables["topics"].sort_by("topic_id")
         self.ids = self.topics["topic_id"].to_numpy()
@@ -62,40 +77,39 @@ class _Details:
         terms = terms.append_column("place", pc.index_in(terms["term"], self.spellings)).drop_null()
         ranked = top_values(terms, "place", len(terms))
         self.ranked = [np.array(ranked.get(topic_id, []), dtype=np.int32) for topic_id in self.ids.tolist()]
-        self.main = tables["document_topics"].filter(pc.field("rank") == 1).select(["doc_id", "topic_id"])
+        self.above = np.where(self.is_main, positions_in(integers(self.topics["parent_id"]), self.ids), -1)
+        self.members, self.sampled = self._read(assigned)
+
+    def _read(self, assigned: Iterable[pa.Table]) -> tuple[_Members, pa.Table]:
+        """Return which documents each topic has, and the shares of the sample's."""
+        hashes, rows, sampled = [], [], []
+        last = self.language.sample.hashes.max(initial=0) if self.language.uses is not None else np.uint64(0)
+        for part in assigned:
+            if "rank" in part.column_names:
+                sampled.append(part.filter(part["text_hash"].to_numpy() <= last))
+                part = part.filter(pc.field("rank") == 1)
+            row = positions_in(part["topic_id"].to_numpy(), self.ids).astype(np.int32)
+            hashes.append(part["text_hash"].to_numpy()[row >= 0])
+            rows.append(row[row >= 0])
+        order = np.argsort(joined := np.concatenate(hashes))
+        return _Members(joined[order], np.concatenate(rows)[order], self.above), pa.concat_tables(sampled)
 
     def _with_hash(self, table: pa.Table) -> pa.Table:
-        documents = self.language.documents
+        documents = self.language.documents.filter(pc.field("doc_id").isin(table["doc_id"].combine_chunks()))
         place = pc.index_in(table["doc_id"], documents["doc_id"].combine_chunks())
         return table.append_column("text_hash", documents["text_hash"].take(place))
 
     @cached_property
-    def _memberships(self) -> tuple[np.ndarray, np.ndarray]:
-        """A topic's row and a text's hash, for each document at each level."""
-        below = self.tables["document_subtopics"].select(["doc_id", "topic_id"]).cast(self.main.schema)
-        rows = self._with_hash(pa.concat_tables([self.main, below]))
-        row, hashes = positions_in(rows["topic_id"].to_numpy(), self.ids), rows["text_hash"].to_numpy()
-        above = np.where(self.is_main, positions_in(integers(self.topics["parent_id"]), self.ids), -1)
-        return np.append(row, np.append(above, -1)[row]), np.tile(hashes, 2)
-
-    def members(self, hashes: np.ndarray) -> sparse.csr_array:
-        """Return topics x texts: how many of the topic's documents have the text."""
-        row, text = self._memberships[0], positions_in(self._memberships[1], hashes)
-        kept = (row >= 0) & (text >= 0)
-        return sparse.csr_array((np.ones(kept.sum(), np.int64), (row[kept], text[kept])), (len(self.ids), len(hashes)))
-
-    @cached_property
     def holding(self) -> sparse.csr_array:
         """Topics x terms: how many of the topic's documents hold the term."""
+        members, n_terms = self.members, len(self.spellings)
 
         def count(uses: pa.Table) -> sparse.csr_array:
-            hashes, counts = text_term_counts(uses, len(self.spellings))
-            return self.members(hashes) @ presence(counts)
+            hashes, counts = text_term_counts(uses, n_terms)
+            return members(hashes) @ presence(counts)
 
         assert self.language.uses is not None
-        return sum(
-            self.language.uses.map(count), sparse.csr_array((len(self.ids), len(self.spellings)), dtype=np.int64)
-        )
+        return sum(self.language.uses.map(count), sparse.csr_array((len(self.ids), n_terms), dtype=np.int64))
 
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
@@ -106,8 +120,7 @@ class _Details:
         among = (left >= 0) & (right >= 0)
         similarity = np.zeros((len(self.main_ids),) * 2)
         similarity[left[among], right[among]] = relations["weight"].to_numpy()[among]
-        row = self._memberships[0]
-        return topic_places(similarity, np.bincount(row[row >= 0], minlength=len(self.ids))[self.is_main])
+        return topic_places(similarity, np.bincount(self.members.rows, minlength=len(self.ids))[self.is_main])
 
     def _points(self, shares: np.ndarray, vectors: sparse.csr_array, **columns: pa.Array) -> pa.Table:
         places = scatter(shares, vectors, *self.places)
@@ -118,11 +131,13 @@ class _Details:
     def document_points(self) -> pa.Table:
         """A document for each of the texts with the lowest hashes, which is a random choice."""
         sample = self.language.sample
-        chosen = self._with_hash(self.main).sort_by([("text_hash", "ascending"), ("doc_id", "ascending")])
+        chosen = self.sampled.filter(pc.field("rank") == 1).sort_by(
+            [("text_hash", "ascending"), ("doc_id", "ascending")]
+        )
         text = positions_in(chosen["text_hash"].to_numpy(), sample.hashes)
         first = np.flatnonzero(run_starts(text) & (text >= 0))[:MOST_DOCUMENTS]
         doc_ids, vectors = chosen["doc_id"].take(first).combine_chunks(), sample.only(text[first]).vectors
-        weights = self.tables["document_topics"].filter(pc.field("doc_id").isin(doc_ids))
+        weights = self.sampled.filter(pc.field("doc_id").isin(doc_ids))
         shares = np.zeros((len(first), len(self.main_ids)))
         rows = pc.index_in(weights["doc_id"], doc_ids).to_numpy()
         shares[rows, np.searchsorted(self.main_ids, weights["topic_id"].to_numpy())] = weights["weight"].to_numpy()
@@ -160,10 +175,15 @@ class _Details:
         return excerpts(typical, texts, analyse, self.language.vocabulary, terms_of, main_topic_of)
 
 
-def detail_tables(language: Language, tables: Mapping[str, pa.Table]) -> dict[str, pa.Table]:
-    """Return the tables of `store/report.sql` for one model, given its `MODEL_TABLES`. Any method will do."""
-    details = _Details(language, tables)
-    if not len(details.main):
+def detail_tables(
+    language: Language, tables: Mapping[str, pa.Table], assigned: Iterable[pa.Table]
+) -> dict[str, pa.Table]:
+    """Return the tables of `store/report.sql` for one model, given its `MODEL_TABLES`. Any method will do.
+
+    `assigned` yields the parts of document_topics and of document_subtopics, with their text_hash.
+    """
+    details = _Details(language, tables, assigned)
+    if not len(details.members.rows):
         return {}
     centres, radii = details.places
     points = {"topic_id": details.main_ids, "x": centres.real, "y": centres.imag, "radius": radii}

@@ -1,5 +1,6 @@
 """What may be wrong with a corpus's new results, beside its last."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -32,18 +33,23 @@ def _skipped_share(summary: Summary) -> float:
     return sum(summary["statuses"].get(status, 0) for status in _UNUSABLE) / summary["documents"]
 
 
-def _rows(outputs: Sequence[Output], name: str, wanted: pc.Expression) -> dict[str, pa.Table]:
+def _rows(outputs: Sequence[Output], name: str, wanted: pc.Expression, *columns: str) -> dict[str, pa.Table]:
     """Return a table's rows for each language and model."""
-    return {
-        f"{file['lang']}, {file['model']}": read_parquet(output.data / file["path"]).filter(wanted)
-        for output in outputs
-        for file in output.record["files"]
-        if file["table"] == name and is_intact(output.data, file)
-    }
+    parts = defaultdict(list)
+    for output in outputs:
+        for file in output.record["files"]:
+            if file["table"] == name and is_intact(output.data, file):
+                part = read_parquet(output.data / file["path"]).filter(wanted).select(columns)
+                parts[f"{file['lang']}, {file['model']}"].append(part)
+    return {where: pa.concat_tables(of_place) for where, of_place in parts.items()}
+
+
+def _main_topics(outputs: Sequence[Output]) -> dict[str, pa.Table]:
+    return _rows(outputs, "document_topics", pc.field("rank") == 1, "doc_id", "topic_id")
 
 
 def _figures(outputs: Sequence[Output], metric: str) -> dict[str, float]:
-    rows = _rows(outputs, "topic_metrics", pc.field("topic_id").is_null() & (pc.field("metric") == metric))
+    rows = _rows(outputs, "topic_metrics", pc.field("topic_id").is_null() & (pc.field("metric") == metric), "value")
     return {where: table["value"][0].as_py() for where, table in rows.items() if len(table)}
 
 
@@ -63,7 +69,7 @@ def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, st
     for where, npmi in _figures(outputs, "npmi").items():
         if before.get(where, npmi) - npmi > limits.coherence:
             yield "coherence", f"({where}) has NPMI {npmi:.2f}, down from {before[where]:.2f}."
-    earlier = _rows(last, "document_topics", pc.field("rank") == 1)
+    earlier = _main_topics(last)
     if chain.published and (was := chain.published["model"]) != (main_model := chain.main_model):
         # Readers of `current_topics` see one model's ids give way to the other's.
         earlier |= {
@@ -71,9 +77,10 @@ def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, st
         }
         if {scope == JOINT for scope in chain.settings.edits} == {was == JOINT} and JOINT in (was, main_model):
             yield "churn", f"has the main model {main_model} now, to which the edits of its {was} topics do not apply."
-    for where, main in _rows(outputs, "document_topics", pc.field("rank") == 1).items():
-        both = main.join(earlier.get(where, main), "doc_id", join_type="inner", right_suffix="_before")
-        if (churn := pc.mean(pc.not_equal(both["topic_id"], both["topic_id_before"])).as_py() or 0) > limits.churn:
+    for where, main in _main_topics(outputs if earlier else ()).items():
+        then_main = earlier.get(where, main[:0])
+        topic_before = then_main["topic_id"].take(pc.index_in(main["doc_id"], then_main["doc_id"].combine_chunks()))
+        if (churn := pc.mean(pc.not_equal(main["topic_id"], topic_before)).as_py() or 0) > limits.churn:
             yield "churn", f"({where}) has {churn:.0%} of its earlier documents under another topic."
 
 

@@ -12,11 +12,10 @@ from polytopic.store.chain import Chain, code_digest
 from polytopic.store.files import is_intact
 from polytopic.store.outputs import Output, Summary, fingerprint
 from polytopic.store.raw import raw_texts
-from polytopic.store.stages import modelled, training_uses
+from polytopic.store.stages import modelled, term_uses, training_uses
 from polytopic.topics.sample import draw_sample
 
 progress = logging.getLogger("polytopic.progress")
-_COLUMNS = ["lang", "status", "text_hash", "label"]
 
 
 def _basis(chain: Chain, methods: Sequence[str]) -> str:
@@ -65,13 +64,12 @@ def store_comparison(
     output = Output(chain.project.data, "comparison", chain.corpus, None, fingerprint(uuid.uuid4().hex), plan=plan)
 
     def bench(lang: str) -> Bench:
-        stored, training = chain.of_language(lang)["terms"], training_uses(chain, lang)
-        terms, documents = stored.table("terms"), chain.documents.table("documents", _COLUMNS)
+        terms, training = chain.of_language(lang)["terms"].table("terms"), training_uses(chain, lang)
         return Bench(
             draw_sample(training, terms, lang, raw_texts(chain, lang)),
             training,
-            stored.shards("term_uses").kept(),
-            modelled(documents, lang),
+            term_uses(chain, lang),
+            modelled(chain, lang, "text_hash", "label"),
             lambda: build_graph(training, terms, chain.listed.community),
         )
 

@@ -17,6 +17,7 @@ from polytopic.crosslingual.words import WordPairs, as_table, pair_words
 from polytopic.errors import NoTopicsError
 from polytopic.shards import Shards
 from polytopic.store import stages
+from polytopic.store.assignments import with_main_topic
 from polytopic.store.chain import JOINT_STAGES, Chain
 from polytopic.store.fits import edited_model, fitted_model, previous_model, write_fit
 from polytopic.store.outputs import JOINT, Output, Summary
@@ -48,16 +49,17 @@ def _build(chain: Chain, stage: str, make: Callable[[Output, list[str]], Summary
 
 
 def _languages(chain: Chain, langs: list[str]) -> dict[str, Language]:
-    documents = chain.documents.table("documents", ["doc_id", "lang", "status", "text_hash", "length"])
+    def documents(lang: str) -> pa.Table:
+        rows = stages.modelled(chain, lang, "doc_id", "text_hash", "length")
+        return stages.in_window(chain, lang, Shards.of([rows]))[0]
+
     return {
         lang: Language(
             lang,
             outputs["terms"].table("terms"),
             stages.training_uses(chain, lang),
             stages.stored_topics(outputs),
-            stages.in_window(chain, lang, Shards.of([stages.modelled(documents, lang)]))[0].drop_columns(
-                ["lang", "status"]
-            ),
+            documents(lang),
             raw_texts(chain, lang),
         )
         for lang in langs
@@ -156,7 +158,8 @@ def store_consistency(chain: Chain) -> Output:
     """Compare the languages under their own topics and under the joint ones."""
 
     def results(lang: str, outputs: stages.Outputs) -> Results:
-        documents = stages.with_main_topic(chain, lang, outputs)
+        documents = stages.modelled(chain, lang, "doc_id", "label", "length", "text_hash").sort_by("doc_id")
+        documents = with_main_topic(documents, outputs["document_topics"])
         return Results(stages.stored_topics(outputs), documents, outputs["topic_metrics"].table("topic_metrics"))
 
     def compare(of: Chain, output: Output, model: str, by_language: dict[str, Results], stage: str) -> pa.Table:

@@ -2,8 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,7 @@ class Output:
     """What the next revision needs to know of how this was made."""
     written: list[File] = field(default_factory=list)
     _published: dict[str, Any] | None = None
+    _first_part: int = 0
 
     @classmethod
     def of(cls, data: Path, record: dict[str, Any]) -> "Output":
@@ -127,7 +129,7 @@ class Output:
 
     def _add(self, name: str, lang: str | None, model: str | None, rows: int, write: Callable[[Path], None]) -> None:
         keys = {"table": name, "lang": lang, "model": model}
-        part = sum(keys.items() <= file.items() for file in self.written)
+        part = self._first_part + sum(keys.items() <= file.items() for file in self.written)
         folders = [
             name,
             f"corpus={escape(self.corpus)}",
@@ -151,6 +153,19 @@ class Output:
                 shutil.copyfile(self.data / file["path"], draft)
 
         self._add(file["table"], file["lang"], file["model"], file["rows"], write)
+
+    def write_shards(self, shards: Shards[Any]) -> None:
+        """Add parts, each written where it is made. A shard maps names to tables, or to files to copy."""
+        taken = Counter(file["table"] for file in self.written if file["lang"] == self.lang)
+
+        def write(numbered: tuple[int, Mapping[str, pa.Table | File]]) -> list[File]:
+            own = replace(self, written=[])
+            for name, part in numbered[1].items():
+                own._first_part = taken[name] + numbered[0]
+                own.copy(part) if isinstance(part, dict) else own.write(name, part)
+            return own.written
+
+        self.written += [file for files in shards.numbered().map(write) for file in files]
 
     def shards(self, name: str, lang: str | None = None, columns: list[str] | None = None) -> Shards[pa.Table]:
         files = [file for file in self.record["files"] if (file["table"], file["lang"]) == (name, lang or self.lang)]

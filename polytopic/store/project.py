@@ -16,6 +16,7 @@ from pydantic import Field
 from polytopic.errors import InputError, suggest
 from polytopic.settings import CorpusSettings, Settings
 from polytopic.settings.nightly import NightlySettings
+from polytopic.shards import Makers, on_threads
 from polytopic.store.files import FORMAT_VERSION, check_format, replacing
 from polytopic.store.outputs import escape, fingerprint
 
@@ -46,6 +47,11 @@ class Project:
     @property
     def data(self) -> Path:
         return self.folder / "data"
+
+    @property
+    def makers(self) -> Makers:
+        """What makes the shards of a pass over a corpus."""
+        return on_threads
 
     @property
     def warehouse(self) -> Path:

@@ -1,6 +1,6 @@
 """A corpus's stored texts by their hashes, for a method that reads more than their terms."""
 
-from functools import cache
+from bisect import bisect_left
 
 import numpy as np
 import pyarrow as pa
@@ -12,16 +12,18 @@ from polytopic.topics.sample import RawTexts
 
 
 def raw_texts(chain: Chain, lang: str) -> RawTexts:
-    @cache
-    def last_hashes() -> np.ndarray:
-        """The texts are stored in order of their hashes."""
-        shards = chain.documents.shards("texts", lang, ["text_hash"])
-        return np.array([shard["text_hash"][-1].as_py() for shard in shards], np.uint64)
+    shards, ends = chain.documents.shards("texts", lang), dict[int, int]()
+    hashes_only = chain.documents.shards("texts", lang, ["text_hash"])
+
+    def end_of(shard: int) -> int:
+        if shard not in ends:
+            ends[shard] = hashes_only[shard]["text_hash"][-1].as_py()
+        return ends[shard]
 
     def read(hashes: np.ndarray) -> list[str]:
-        shards = chain.documents.shards("texts", lang)
-        parts = (shards[at] for at in np.unique(np.searchsorted(last_hashes(), hashes)))
-        found = pa.concat_tables(part.filter(pc.is_in(part["text_hash"], pa.array(hashes))) for part in parts)
+        # The shards are in order of hash, so bisection opens few besides those that hold the texts.
+        holding = sorted({bisect_left(range(len(shards) - 1), one, key=end_of) for one in hashes.tolist()} or {0})
+        found = pa.concat_tables(shards[at].filter(pc.field("text_hash").isin(hashes)) for at in holding)
         return found["text"].take(pc.index_in(hashes, found["text_hash"].combine_chunks())).to_pylist()
 
     return RawTexts(read, chain.project.folder / ".cache" / escape(chain.corpus) / lang)

@@ -17,7 +17,7 @@ from polytopic.store.files import DRAFTS, File, read_stored, replacing
 from polytopic.store.manifests import Entry, current_manifest
 from polytopic.store.outputs import Output, Summary, escape, fingerprint
 from polytopic.store.project import Project
-from polytopic.store.stages import build_logged, modelled
+from polytopic.store.stages import build_logged, modelled, term_uses
 from polytopic.text.analysis import token_table
 from polytopic.text.vocabulary import Vocabulary
 
@@ -25,16 +25,17 @@ from polytopic.text.vocabulary import Vocabulary
 def _language(chain: Chain, lang: str) -> Language:
     def read(hashes: Collection[int]) -> dict[int, str]:
         wanted = pc.field("text_hash").isin(pa.array(hashes, pa.uint64()))
-        shards = chain.documents.shards("texts", lang).map(lambda shard: shard.filter(wanted).to_pylist())
+        texts = chain.documents.shards("texts", lang).made_by(chain.project.makers)
+        shards = texts.map(lambda shard: shard.filter(wanted).to_pylist())
         return {row["text_hash"]: row["text"] for rows in shards for row in rows}
 
-    terms, documents = chain.of_language(lang)["terms"], chain.documents.table("documents")
+    terms = chain.of_language(lang)["terms"]
     analyse = partial(token_table, lang=lang, settings=chain.settings.text, engine=chain.engine(lang))
     return Language(
         lang,
-        modelled(documents, lang).select(["doc_id", "text_hash"]),
+        modelled(chain, lang, "doc_id", "text_hash"),
         Vocabulary(*map(terms.table, Vocabulary.TABLES)),
-        terms.shards("term_uses").kept(),
+        term_uses(chain, lang),
         (read, analyse) if chain.settings.report.excerpts else None,
     )
 
@@ -53,7 +54,8 @@ def store_report_tables(chain: Chain) -> Output:
             language = cache(partial(_language, chain, lang))
             for model in models:
                 tables = {name: pa.concat_tables(map(read, stored[lang, model, name])) for name in MODEL_TABLES}
-                for name, table in detail_tables(language(), tables).items():
+                files = stored[lang, model, "document_topics"] + stored[lang, model, "document_subtopics"]
+                for name, table in detail_tables(language(), tables, map(read, files)).items():
                     output.write(name, table, lang, model)
                     rows += len(table)
         return {"rows": rows}

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -11,11 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polytopic.arrays import positions_in
 from polytopic.corpus.window import recent_texts
 from polytopic.errors import InputError, NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.run import method_for
 from polytopic.shards import Shards
+from polytopic.store.assignments import with_main_topic, write_assignments
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
 from polytopic.store.files import DamagedError
 from polytopic.store.fits import edited_model, fitted_model, known_texts, previous_model, write_fit
@@ -26,7 +27,6 @@ from polytopic.text.learn import learn_vocabulary
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.drift import drift, poor_fit
 from polytopic.topics.hierarchy import relations
-from polytopic.topics.navigation import with_documents
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import draw_sample
 from polytopic.topics.scores import score_topics, with_own_figures
@@ -40,6 +40,8 @@ NO_TOPICS = "no_topics"
 def build_logged(output: Output, make: Callable[[], Summary]) -> Output:
     start = time.perf_counter()
     ran = output.build(make)
+    # Arrow would keep what this stage freed, beside what NumPy or DuckDB take for the next.
+    pa.default_memory_pool().release_unused()
     took = f"{time.perf_counter() - start:.1f} s" if ran else "up to date"
     counts = ", ".join(f"{n:,} {name}" for name, n in output.summary.items() if isinstance(n, int))
     stage = f"{output.method} {output.stage}" if output.method else output.stage
@@ -47,8 +49,11 @@ def build_logged(output: Output, make: Callable[[], Summary]) -> Output:
     return output
 
 
-def modelled(documents: pa.Table, lang: str) -> pa.Table:
-    return documents.filter((pc.field("lang") == lang) & (pc.field("status") == "ok"))
+def modelled(chain: Chain, lang: str, *columns: str) -> pa.Table:
+    """Return columns of the language's documents that are given topics."""
+    wanted = (pc.field("lang") == lang) & (pc.field("status") == "ok")
+    parts = chain.documents.shards("documents", columns=[*columns, "lang", "status"])
+    return pa.concat_tables(parts.map(lambda part: part.filter(wanted).select(columns)))
 
 
 def _tokens(chain: Chain, lang: str, outputs: Outputs) -> Summary:
@@ -63,16 +68,18 @@ def write_tables(output: Output, tables: Mapping[str, pa.Table]) -> None:
 def in_window(chain: Chain, lang: str, shards: Shards[pa.Table]) -> Shards[pa.Table]:
     if not chain.settings.window_days:
         return shards
-    documents = modelled(chain.documents.table("documents", ["lang", "status", "date", "text_hash"]), lang)
-    hashes = recent_texts(documents, chain.settings.window_days)
-    with_any = [at for at, shard in enumerate(shards) if np.isin(shard["text_hash"].to_numpy(), hashes).any()]
-    chosen = Shards.of(with_any or [0]).map(shards.__getitem__)
-    return chosen.map(lambda shard: shard.filter(np.isin(shard["text_hash"].to_numpy(), hashes)))
+    hashes = recent_texts(modelled(chain, lang, "date", "text_hash"), chain.settings.window_days)
+    recent = shards.map(lambda shard: shard.filter(positions_in(shard["text_hash"].to_numpy(), hashes) >= 0))
+    return recent.only(np.flatnonzero(list(recent.map(len))).tolist() or [0])
+
+
+def term_uses(chain: Chain, lang: str) -> Shards[pa.Table]:
+    return chain.of_language(lang)["terms"].shards("term_uses").made_by(chain.project.makers).kept()
 
 
 def training_uses(chain: Chain, lang: str) -> Shards[pa.Table]:
     """Return the uses of terms in the texts of the training window."""
-    return in_window(chain, lang, chain.of_language(lang)["terms"].shards("term_uses").kept()).kept()
+    return in_window(chain, lang, term_uses(chain, lang)).kept()
 
 
 def frozen_is_damaged(output: Output) -> InputError:
@@ -83,7 +90,7 @@ def frozen_is_damaged(output: Output) -> InputError:
 
 
 def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    tokens = outputs["tokens"].shards("tokens").kept()
+    tokens = outputs["tokens"].shards("tokens").made_by(chain.project.makers).kept()
     if lang in chain.frozen_languages and (last := chain.last("terms", lang)):
         try:
             vocabulary = Vocabulary(*map(last.table, Vocabulary.TABLES))
@@ -94,8 +101,7 @@ def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
         vocabulary, uses = learn_vocabulary(in_window(chain, lang, tokens).kept(), lang, chain.settings.text)
         uses = tokens.map(vocabulary.encode) if chain.settings.window_days else uses
     write_tables(outputs["terms"], {name: getattr(vocabulary, name) for name in Vocabulary.TABLES})
-    for shard in uses:
-        outputs["terms"].write("term_uses", shard)
+    outputs["terms"].write_shards(uses.map(lambda shard: {"term_uses": shard}))
     return {"terms": len(vocabulary.terms)}
 
 
@@ -108,7 +114,7 @@ def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 
 def _lengths(chain: Chain, lang: str) -> pa.Table:
-    return modelled(chain.documents.table("documents", ["lang", "status", "text_hash", "length"]), lang)
+    return modelled(chain, lang, "text_hash", "length")
 
 
 def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
@@ -140,35 +146,14 @@ def stored_topics(outputs: Outputs) -> Topics:
 
 
 def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    topics, output, raw = stored_topics(outputs), outputs["document_topics"], raw_texts(chain, lang)
-    uses = outputs["terms"].shards("term_uses").kept()
-    documents = modelled(chain.documents.table("documents"), lang).select(["doc_id", "text_hash"]).sort_by("doc_id")
-
-    def by_document(assign: Callable[..., pa.Table], within: str) -> pa.Table:
-        rows = documents.join(pa.concat_tables(uses.map(partial(assign, raw=raw))), "text_hash", join_type="inner")
-        return rows.drop_columns("text_hash").sort_by([("doc_id", "ascending"), (within, "ascending")])
-
-    output.write("document_topics", assigned := by_document(topics.assign, "rank"))
-    output.write("document_subtopics", by_document(topics.assign_subtopics, "level"))
-    output.write("typical_documents", with_documents(topics.typical_texts, documents, "doc_id"))
-    with_terms = pa.concat_arrays(list(uses.map(lambda shard: pc.unique(shard["text_hash"]))))
-    unassigned = documents.filter(~pc.field("doc_id").isin(assigned["doc_id"].combine_chunks()))
-    status = pc.if_else(pc.is_in(unassigned["text_hash"], with_terms), "no similar topic", "no usable word")
-    hidden = pa.array(np.concatenate(list(uses.map(partial(topics.hidden_texts, raw=raw)))))
-    status = pc.if_else(pc.is_in(unassigned["text_hash"], hidden), "hidden topic", status)
-    output.write("unassigned", pa.table({"doc_id": unassigned["doc_id"], "status": status}))
-    return {"assigned": len(documents) - len(unassigned)}
-
-
-def with_main_topic(chain: Chain, lang: str, outputs: Outputs) -> pa.Table:
-    main = outputs["document_topics"].table("document_topics").filter(pc.field("rank") == 1)
-    documents = modelled(chain.documents.table("documents"), lang).select(["doc_id", "label", "length"])
-    return documents.join(main.select(["doc_id", "topic_id"]), "doc_id").sort_by("doc_id")
+    topics, documents = stored_topics(outputs), modelled(chain, lang, "doc_id", "text_hash")
+    output, uses = outputs["document_topics"], term_uses(chain, lang)
+    return write_assignments(output, topics, uses, documents, raw_texts(chain, lang))
 
 
 def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    documents = with_main_topic(chain, lang, outputs)
-    topics, uses = stored_topics(outputs), outputs["terms"].shards("term_uses")
+    documents = with_main_topic(modelled(chain, lang, "label", "text_hash"), outputs["document_topics"])
+    topics, uses = stored_topics(outputs), term_uses(chain, lang)
     scores = with_own_figures(score_topics(topics, uses, documents), topics)
     if (fit := chain.frozen_fit(lang)) and outputs["topics"].model == fit.model:
         new = _lengths(chain, lang).filter(~pc.field("text_hash").isin(known_texts(fit, lang)))

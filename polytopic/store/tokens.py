@@ -1,16 +1,16 @@
 """The tokens stage. A text's tokens depend on no other text, so only added texts are analysed."""
 
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import codes_and_values
-from polytopic.shards import Shards
+from polytopic.arrays import codes_and_values, positions_in, run_numbers, run_starts
+from polytopic.errors import InputError
+from polytopic.shards import Makers, Shards
 from polytopic.store.chain import Chain
-from polytopic.store.files import is_intact, read_parquet
+from polytopic.store.files import File, is_intact, read_parquet
 from polytopic.store.outputs import Output, Summary
 from polytopic.text.analysis import token_table
+from polytopic.text.engines.models import identify
 
 # Shards under this many tokens are put together, so that years of nightly runs leave few files.
 SMALL_SHARD = 250_000
@@ -29,34 +29,49 @@ def _as_one_shard(parts: list[pa.Table]) -> pa.Table:
     return tokens
 
 
-def _carry_over(last: Output, output: Output, hashes: np.ndarray) -> np.ndarray:
-    """Write the last revision's tokens of the texts that stay, and return those texts' hashes."""
-    carried, pool = [hashes[:0]], []
-    for file in last.record["files"]:
-        if not is_intact(last.data, file):
-            continue
-        path = last.data / file["path"]
-        held = np.unique(read_parquet(path, ["text_hash"])["text_hash"].to_numpy())
-        carried.append(staying := held[np.isin(held, hashes)])
-        if len(staying) == len(held) and file["rows"] >= SMALL_SHARD:
-            output.copy(file)
-        elif len(staying):
-            tokens = read_parquet(path)
-            pool.append(tokens.filter(np.isin(tokens["text_hash"].to_numpy(), staying)))
-        if sum(map(len, pool)) >= SMALL_SHARD:
-            output.write("tokens", _as_one_shard(pool))
-            pool = []
-    if pool:
-        output.write("tokens", _as_one_shard(pool))
+def _carry_over(last: Output, output: Output, hashes: np.ndarray, makers: Makers) -> np.ndarray:
+    """Write the last revision's tokens of the texts that stay, and return those texts' hashes. `hashes` are sorted."""
+    data, files = last.data, last.record["files"]
+
+    def stays(tokens: pa.Table) -> np.ndarray:
+        held = tokens["text_hash"].to_numpy()
+        starts = run_starts(held)
+        return (positions_in(held[starts], hashes) >= 0)[run_numbers(starts)]
+
+    def staying(file: File) -> tuple[np.ndarray, int]:
+        if not is_intact(data, file):
+            return hashes[:0], 0
+        tokens = read_parquet(data / file["path"], ["text_hash"])
+        held = tokens["text_hash"].to_numpy()[stays(tokens)]
+        return held[run_starts(held)], len(held)
+
+    def joined(group: list[File]) -> dict[str, pa.Table]:
+        parts = (read_parquet(data / file["path"]) for file in group)
+        return {"tokens": _as_one_shard([part.filter(stays(part)) for part in parts])}
+
+    carried, n_tokens = zip(*Shards.of(files).made_by(makers).map(staying), strict=True)
+    whole, groups, room = [], list[list[File]](), 0
+    for file, n_staying in zip(files, n_tokens, strict=True):
+        if n_staying == file["rows"] >= SMALL_SHARD:
+            whole.append({"tokens": file})
+        elif n_staying:
+            if room <= 0:
+                groups.append([])
+                room = SMALL_SHARD
+            groups[-1].append(file)
+            room -= n_staying
+    output.write_shards(Shards.of(whole).made_by(makers))
+    output.write_shards(Shards.of(groups).made_by(makers).map(joined))
     return np.concatenate(carried)
 
 
 def write_tokens(chain: Chain, lang: str, output: Output) -> Summary:
     hashes = [shard["text_hash"].to_numpy() for shard in chain.documents.shards("texts", lang, ["text_hash"])]
-    last, done = chain.last("tokens", lang), hashes[0][:0]
+    last, done = chain.last("tokens", lang), np.zeros(0, np.uint64)
     if last and last.plan == output.plan:
-        done = _carry_over(last, output, np.concatenate(hashes))
-    is_added = np.split(~np.isin(np.concatenate(hashes), done), np.cumsum(list(map(len, hashes)))[:-1])
+        done = _carry_over(last, output, np.sort(np.concatenate(hashes)), chain.project.makers)
+    done.sort()
+    is_added = [positions_in(of_shard, done) < 0 for of_shard in hashes]
 
     # A night's few texts are spread over all the shards, and are gathered into few.
     batches: list[list[int]] = []
@@ -68,12 +83,18 @@ def write_tokens(chain: Chain, lang: str, output: Output) -> Summary:
         batches[-1].append(int(shard))
         room -= is_added[shard].mean()
     texts = chain.documents.shards("texts", lang)
-    analyse = partial(token_table, lang=lang, settings=chain.settings.text, engine=chain.engine(lang))
+    settings, engine = chain.settings.text, chain.engine(lang)
+    identity = identify(engine)
 
-    def tokens_of(batch: list[int]) -> pa.Table:
+    def tokens_of(batch: list[int]) -> dict[str, pa.Table]:
+        if (found := identify(engine)) != identity:
+            raise InputError(
+                f"The run began with {' '.join(identity.values())}, but a shard met {' '.join(found.values())}. "
+                "Install the same engine and model on every machine, and run again."
+            )
         added = pa.concat_tables(texts[shard].filter(is_added[shard]) for shard in batch)
-        return analyse(added["text"].combine_chunks(), added["text_hash"].to_numpy())
+        column, of_texts = added["text"].combine_chunks(), added["text_hash"].to_numpy()
+        return {"tokens": token_table(column, of_texts, lang, settings, engine)}
 
-    for tokens in Shards.of(batches).map(tokens_of):
-        output.write("tokens", tokens)
+    output.write_shards(Shards.of(batches).made_by(chain.project.makers).map(tokens_of))
     return {"tokens": sum(file["rows"] for file in output.written), "texts analysed": int(sum(map(np.sum, is_added)))}

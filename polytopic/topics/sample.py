@@ -30,6 +30,10 @@ class RawTexts:
     cache: Path | None = None
     """A folder of the corpus and language that lasts between runs."""
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        """The folder is this machine's, so a cluster's workers go without."""
+        return RawTexts, (self.read,)
+
     @classmethod
     def of(cls, texts: pa.Array, hashes: np.ndarray) -> "RawTexts":
         return cls(lambda wanted: texts.take(pc.index_in(wanted, pa.array(hashes))).to_pylist())

@@ -1,0 +1,58 @@
+"""Each document's topics, written a shard at a time. The rows keep `text_hash`, by which later stages find them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.arrays import matches, positions_in, run_starts
+from polytopic.shards import Shards
+from polytopic.store.outputs import Output, Summary
+from polytopic.topics.navigation import with_documents
+from polytopic.topics.result import Topics
+from polytopic.topics.sample import RawTexts
+
+
+def _distinct_texts(rows: pa.Table) -> np.ndarray:
+    hashes = rows["text_hash"].to_numpy()
+    return hashes[run_starts(hashes)]
+
+
+def write_assignments(
+    output: Output, topics: Topics, uses: Shards[pa.Table], documents: pa.Table, raw: RawTexts
+) -> Summary:
+    """`documents` has doc_id and text_hash."""
+    documents = documents.sort_by([("text_hash", "ascending"), ("doc_id", "ascending")]).combine_chunks()
+
+    def by_document(rows: pa.Table, *within: str) -> pa.Table:
+        row, document = matches(rows["text_hash"].to_numpy(), documents["text_hash"].to_numpy())
+        rows = rows.take(row).add_column(0, "doc_id", documents["doc_id"].take(document))
+        return rows.sort_by([(name, "ascending") for name in ("doc_id", *within)])
+
+    def tables(shard: pa.Table) -> dict[str, pa.Table]:
+        assigned = topics.assign(shard, raw)
+        left = np.setdiff1d(_distinct_texts(shard), _distinct_texts(assigned), assume_unique=True)
+        status = np.where(np.isin(left, topics.hidden_texts(shard, raw)), "hidden topic", "no similar topic")
+        return {
+            "document_topics": by_document(assigned, "rank"),
+            "document_subtopics": by_document(topics.assign_subtopics(shard, raw), "level"),
+            "unassigned": by_document(pa.table({"text_hash": left, "status": status})),
+        }
+
+    output.write_shards(uses.map(tables))
+    with_terms = np.sort(np.concatenate(list(uses.map(_distinct_texts))))
+    wordless = documents.filter(positions_in(documents["text_hash"].to_numpy(), with_terms) < 0)
+    output.write("unassigned", wordless.append_column("status", pa.repeat("no usable word", len(wordless))))
+    typical = documents.filter(pc.field("text_hash").isin(topics.typical_texts["text_hash"].combine_chunks()))
+    output.write("typical_documents", with_documents(topics.typical_texts, typical, "doc_id"))
+    own = (file for file in output.written if (file["table"], file["lang"]) == ("unassigned", output.lang))
+    return {"assigned": len(documents) - sum(file["rows"] for file in own)}
+
+
+def with_main_topic(documents: pa.Table, assignments: Output) -> pa.Table:
+    """Put a topic_id, or null, in place of each document's text_hash."""
+    parts = assignments.shards("document_topics", columns=["text_hash", "topic_id", "rank"])
+    main = pa.concat_tables(parts.map(lambda part: part.filter(pc.field("rank") == 1))).sort_by("text_hash")
+    found = positions_in(documents["text_hash"].to_numpy(), main["text_hash"].to_numpy())
+    return documents.drop_columns("text_hash").append_column(
+        "topic_id", main["topic_id"].take(pa.array(found, mask=found < 0))
+    )
