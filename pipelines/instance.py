@@ -13,6 +13,7 @@ from polytopic.store.project import Project
 
 from .deployment import build_definitions
 from .jobs import register_corpora
+from .run_history import written_together
 
 _CONFIG = """\
 telemetry:
@@ -32,7 +33,8 @@ def _home(project: Project) -> Path:
 
 
 def open_instance(project: Project) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(_home(project)))
+    with written_together(home := _home(project)):
+        return dg.DagsterInstance.from_config(str(home))
 
 
 def serve_ui(project: Project, port: int) -> NoReturn:

@@ -1,6 +1,7 @@
 """Run the planner's steps through Dagster, in this process."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import dagster as dg
 
@@ -9,6 +10,7 @@ from polytopic.store.project import Project
 
 from .jobs import asset_definitions, language_key, register_corpora
 from .planner import Step
+from .run_history import written_together
 
 # Dagster's events still reach the UI. The terminal shows our progress lines, and any error once.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -37,10 +39,11 @@ def execute(
     end_dead_runs(instance, project, spared=parent_id)
     for step in steps:
         key = step.corpus and escape(step.corpus)
-        repository.get_job(step.job).execute_in_process(
-            _QUIET,
-            instance,
-            language_key(key, step.lang) if step.lang else key,
-            asset_selection=list(map(dg.AssetKey, step.assets)) if step.assets else None,
-            tags=planned(project),
-        )
+        with written_together(Path(instance.root_directory)):
+            repository.get_job(step.job).execute_in_process(
+                _QUIET,
+                instance,
+                language_key(key, step.lang) if step.lang else key,
+                asset_selection=list(map(dg.AssetKey, step.assets)) if step.assets else None,
+                tags=planned(project),
+            )
