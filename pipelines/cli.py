@@ -1,6 +1,7 @@
 """The `polytopic` command. It imports nothing heavy until the arguments are parsed."""
 
 import argparse
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -110,6 +111,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
+    # Imports make a million objects that stay, and the collector would pass over them again and again.
+    gc.set_threshold(100_000)
     from . import commands
 
     progress = logging.getLogger("polytopic.progress")
