@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from polytopic.model import TopicModel, load
     from polytopic.settings import CommunitySettings, TextSettings
     from polytopic.settings.gibbs import GibbsSettings
+    from polytopic.settings.implications import ImplicationsSettings
     from polytopic.settings.ita import ItaSettings
     from polytopic.settings.lda import LdaSettings
     from polytopic.settings.lsi import LsiSettings
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CommunitySettings",
     "GibbsSettings",
+    "ImplicationsSettings",
     "InputError",
     "ItaSettings",
     "LdaSettings",

@@ -5,7 +5,7 @@ ROOT = Path(__file__).parents[1]
 # Each part of the library imports only from those before it.
 ORDER = [
     "errors", "arrays", "threads", "shards", "frequent", "association", "texts", "languages", "settings",
-    "corpus", "text", "graph", "metrics", "topics", "methods", "crosslingual", "report", "store",
+    "corpus", "text", "graph", "rules", "metrics", "topics", "methods", "crosslingual", "report", "store",
     "routing", "fitting", "model_report", "model",
 ]  # fmt: skip
 

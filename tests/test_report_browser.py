@@ -5,11 +5,13 @@ import subprocess
 import sys
 from itertools import combinations
 
+import duckdb
 import pytest
 
 import polytopic
 from polytopic.pipelines.demo import demo_rows
 from polytopic.report.notebook import CHARTS, TOPIC_CHARTS
+from polytopic.report.page import page as report_page
 from support import THEMES, demo, planted, query, texts_of, write_rows
 
 pytestmark = pytest.mark.browser
@@ -229,6 +231,30 @@ def test_hostile_text_stays_text(tmp_path, visit):
     assert settled(page).locator("#found a").count() == 1
     assert page.title() == f"Topics of {corpus}"
     assert "no topic <b>" in visit(path, "topic=<b>&view=constructor&lang=x").locator("#missing").inner_text()
+
+
+def test_rules_show_as_sql_has_them_and_stay_text(tmp_path, visit):
+    run(tmp_path, demo("en"), "--method", "implications")
+    with duckdb.connect(tmp_path / "warehouse.duckdb") as database:
+        database.execute(
+            "UPDATE implication_rules SET premise = [?], premise_counts = [4], conclusion = list_resize([?], 9,"
+            " 'more'), conclusion_counts = list_resize([1], 9, 1) WHERE (topic_id, rank) = (0, 1)",
+            [MARKUP, FORMULA],
+        )
+        report(tmp_path).write_text(report_page(database, "c"), "utf-8")
+    page = visit(report(tmp_path), viewport={"width": 360, "height": 740})
+    assert page.locator("#prototypes .name").all_inner_texts() == page.locator("#topics .name").all_inner_texts()
+    [(n_rules,)] = query(tmp_path, "SELECT value::INT FROM topic_metrics WHERE metric = 'basis_rules'")
+    assert f"has {n_rules:,} rules that hold in at least 3 texts" in page.locator("#prototypes .note").inner_text()
+    for card, shown in (("prototypes", page), ("rules", visit(report(tmp_path), "topic=0"))):
+        cells = shown.locator(f"#{card} tbody tr").first.locator("td").all_inner_texts()
+        assert cells[1:3] == [f"{MARKUP} ×4", f"{FORMULA}{' + more' * 5} + …"]
+        assert shown.locator("body :is(img, b)").count() == 0
+        assert shown.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    first, *rest = downloaded(shown, "rules")
+    assert first["conclusion"].startswith(f"'{FORMULA}")
+    sql = "SELECT array_to_string(premise, ' + '), support FROM implication_rules WHERE topic_id = 0 ORDER BY rank"
+    assert rest and [(row["premise"], int(row["support"])) for row in rest] == query(tmp_path, sql)[1:10]
 
 
 def test_sections_without_data_are_absent(tmp_path, visit):

@@ -28,6 +28,7 @@ _SCRIPTS = (
     "maps",
     "trends",
     "revisions",
+    "rules",
     "topic",
     "overview",
     "languages",

@@ -32,6 +32,16 @@ ORDER BY lang, model, topic_id, r.weight DESC, other_topic_id;
 SELECT lang, model, topic_id, metric, round(value, 3) AS value
 FROM topic_metrics WHERE corpus = $corpus AND metric IN ('npmi', 'ami') ORDER BY ALL;
 
+-- name: rules
+-- One term more than the page shows, so that it knows where there are more.
+SELECT lang, model, topic_id, rank, premise[:7] AS premise, premise_counts[:7] AS premise_counts,
+    conclusion[:7] AS conclusion, conclusion_counts[:7] AS conclusion_counts, support, round(confidence, 4) AS confidence
+FROM implication_rules WHERE corpus = $corpus AND rank <= 10 ORDER BY ALL;
+
+-- name: bounds
+SELECT lang, model, metric, round(value) AS value FROM topic_metrics
+WHERE corpus = $corpus AND model = 'implications' AND topic_id IS NULL ORDER BY ALL;
+
 -- name: typical
 SELECT lang, model, topic_id, doc_id, text, list_transform(spans, lambda s: [s.start, s.stop, s.topic_id]) AS spans
 FROM typical_documents LEFT JOIN excerpts USING (corpus, lang, model, topic_id, rank, doc_id)

@@ -10,6 +10,7 @@ from polytopic.settings.community import CommunitySettings
 from polytopic.settings.crosslingual import CrosslingualSettings
 from polytopic.settings.engines import BUILT_IN, EngineSetting
 from polytopic.settings.gibbs import GibbsSettings
+from polytopic.settings.implications import ImplicationsSettings
 from polytopic.settings.ita import ItaSettings
 from polytopic.settings.lda import LdaSettings
 from polytopic.settings.lsi import LsiSettings
@@ -48,6 +49,7 @@ class FitSettings(Settings):
     gibbs: GibbsSettings = Field(default_factory=GibbsSettings)
     lsi: LsiSettings = Field(default_factory=LsiSettings)
     ita: ItaSettings = Field(default_factory=ItaSettings)
+    implications: ImplicationsSettings = Field(default_factory=ImplicationsSettings)
 
     @field_validator("method", mode="before")
     @classmethod

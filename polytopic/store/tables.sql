@@ -47,6 +47,12 @@ CREATE TABLE comparison_agreement (
     ami DOUBLE, ari DOUBLE
 );
 
+CREATE TABLE implication_rules (
+    corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, rank INTEGER,
+    premise TEXT[], premise_counts INTEGER[], conclusion TEXT[], conclusion_counts INTEGER[],
+    support INTEGER, confidence DOUBLE, distance DOUBLE
+);
+
 CREATE TABLE topic_trends (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, period DATE, n_documents BIGINT, share DOUBLE
 );

@@ -57,4 +57,4 @@ function skippedDocuments() {
   return card({ name: "skipped", title: "Skipped documents", rows }, table({ Status: "", Why: "muted", Documents: "number" }, cells));
 }
 
-const overview = (model) => [summary(model), topicTable(model), changes(model), skippedDocuments()];
+const overview = (model) => [summary(model), topicTable(model), prototypeRules(model), changes(model), skippedDocuments()];

@@ -60,6 +60,6 @@ function topicList(model, topic) {
 }
 
 function topicView(model, topic) {
-  const parts = [topicHeading, relevantWords, wordCloud, typicalDocuments, subtopics, wordGraph, topicTrend, spread, neighbours, counterparts];
+  const parts = [topicHeading, relevantWords, wordCloud, topicRules, typicalDocuments, subtopics, wordGraph, topicTrend, spread, neighbours, counterparts];
   return el("div.beside.wide", {}, topicList(model, topic), el("div.cards", {}, parts.map((part) => part(model, topic))));
 }

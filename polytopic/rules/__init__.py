@@ -1,0 +1,1 @@
+"""Formal concept analysis: contexts, their implications, and clusters of those."""
