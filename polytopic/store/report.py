@@ -18,6 +18,7 @@ from polytopic.store.manifests import Entry, current_manifest
 from polytopic.store.outputs import Output, Summary, escape, fingerprint
 from polytopic.store.project import Project
 from polytopic.store.stages import build_logged, modelled, term_uses
+from polytopic.store.warehouse import limit_memory
 from polytopic.text.analysis import token_table
 from polytopic.text.vocabulary import Vocabulary
 
@@ -100,6 +101,7 @@ def write_reports(project: Project) -> list[Path]:
                 continue
             try:
                 with duckdb.connect(project.warehouse, read_only=True) as database, replacing(path) as draft:
+                    limit_memory(database, [corpora[corpus]])
                     draft.write_bytes(page(database, corpus, stamp=_stamp(path, corpora[corpus])).encode())
             except duckdb.IOException:
                 raise InputError(

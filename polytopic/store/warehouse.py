@@ -8,13 +8,15 @@ import duckdb
 import pyarrow as pa
 
 from polytopic.settings.fit import method_names
+from polytopic.shards import MOST_THREADS
 from polytopic.store.files import FORMAT_VERSION, File, read_stored
-from polytopic.store.manifests import Manifest, records_of
+from polytopic.store.manifests import Entry, Manifest, records_of
 from polytopic.store.project import Project
 
 # The scripts that run before and after the rows are added.
 _TABLES = ("tables.sql", "crosslingual.sql", "report.sql")
 _DERIVED = ("derived.sql", "trends.sql")
+_LEAST_BYTES, _BYTES_PER_DOCUMENT = 700_000_000, 100
 _LARGEST_TOPICS = """
 SELECT corpus, lang, model, topic_id, name, n_documents FROM topics WHERE level = 1
 ORDER BY n_documents DESC, corpus, lang, model, topic_id LIMIT 50
@@ -23,6 +25,14 @@ ORDER BY n_documents DESC, corpus, lang, model, topic_id LIMIT 50
 
 def _sql(*names: str) -> str:
     return "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
+
+
+def limit_memory(database: duckdb.DuckDBPyConnection, entries: Iterable[Entry]) -> None:
+    """DuckDB would take most of the machine's. Past this it works on disk, which not all of its steps can."""
+    files = (file for entry in entries for output in entry["outputs"] for file in output["files"])
+    n_documents = sum(file["rows"] for file in files if file["table"] == "documents")
+    database.execute(f"SET threads = {min(pa.cpu_count(), MOST_THREADS)}")
+    database.execute(f"SET memory_limit = '{_LEAST_BYTES + _BYTES_PER_DOCUMENT * n_documents} B'")
 
 
 def insert(database: duckdb.DuckDBPyConnection, table: str, part: pa.Table, keys: dict[str, str | None]) -> None:
@@ -50,6 +60,7 @@ def filled_warehouse(project: Project, manifest: Manifest, path: Path) -> Iterat
     try:
         # The oldest storage format, so that whichever DuckDB the reader has opens the file.
         with duckdb.connect(path, config={"storage_compatibility_version": "v1.0.0"}) as database:
+            limit_memory(database, manifest["corpora"].values())
             database.begin()
             database.execute(_sql(*_TABLES))
             database.execute("INSERT INTO revision VALUES (?, ?)", [manifest["revision"], FORMAT_VERSION])
