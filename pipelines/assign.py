@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polytopic.arrays import run_starts
 from polytopic.corpus.documents import read_documents
 from polytopic.corpus.sources import source_files
 from polytopic.corpus.spool import Spool
@@ -19,7 +20,7 @@ from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
 from polytopic.store.published import Published
 
-_BATCH_ROWS = 50_000
+_BATCH_ROWS, _BATCH_BYTES = 100_000, 18_000_000
 
 
 def _would_read(source: Path, path: Path) -> bool:
@@ -41,7 +42,8 @@ def check_destination(project: Project, inputs: Sequence[Path], to: Path) -> Non
 def _models(project: Project, corpus: str, name: str) -> dict[str, TopicModel]:
     files = (file for output in current_manifest(project)["corpora"][corpus]["outputs"] for file in output["files"])
     langs = [file["lang"] for file in files if (file["table"], file["model"]) == ("topics", name)]
-    return {lang: TopicModel.from_tables(*Published(project, corpus, lang, name).as_saved_model()) for lang in langs}
+    saved = {lang: Published(project, corpus, lang, name).as_saved_model(with_documents=False) for lang in langs}
+    return {lang: TopicModel.from_tables(*parts) for lang, parts in saved.items()}
 
 
 def assigned(
@@ -60,8 +62,8 @@ def assigned(
         topic, weight = np.zeros(len(documents), np.int32), np.zeros(len(documents))
         for lang, fitted in models.items():
             rows = np.flatnonzero(pc.equal(documents["lang"], lang).fill_null(False).to_numpy())
-            for start in range(0, len(rows), _BATCH_ROWS):
-                batch = rows[start : start + _BATCH_ROWS]
+            batches = run_starts(np.arange(len(rows)) // _BATCH_ROWS, np.cumsum(spool.sizes[rows]) // _BATCH_BYTES)
+            for batch in np.split(rows, np.flatnonzero(batches))[1:]:
                 shares = fitted.transform(list(spool.read(batch.tolist())), langs=[lang] * len(batch))
                 topic[batch], weight[batch] = fitted.topic_ids_[shares.argmax(axis=1)], shares.max(axis=1)
     found = {"topic_id": pa.array(topic, mask=weight == 0), "weight": pa.array(weight, mask=weight == 0)}

@@ -18,6 +18,8 @@ from polytopic.store.project import Project
 from polytopic.text.vocabulary import Vocabulary
 
 _TOPIC_STAGES = ("topics", "joint_topics")
+_SUBTOPIC_COLUMNS = ["doc_id", "level", "topic_id"]
+_NO_DOCUMENTS = pa.schema({"text_hash": pa.uint64(), "lang": pa.string(), "topic_id": pa.int32()}).empty_table()
 
 
 class Published:
@@ -41,7 +43,8 @@ class Published:
         if self.model not in models:
             raise InputError(f"{self.corpus} has no model {model!r}. Choose from: {', '.join(models)}.")
         langs = sorted({f["lang"] for f in self._files if (f["table"], f["model"]) == ("topics", self.model)})
-        langs.sort(key=lambda one: -len(self._documents(one)))
+        if len(langs) > 1 and not lang:
+            langs.sort(key=lambda one: -len(self._documents(one)))
         if lang and language_code(lang) not in langs:
             raise InputError(f"{self.corpus} has no topics in {lang!r}. Choose from: {', '.join(langs)}.")
         self.langs: list[str] = [check_language(lang)] if lang else langs if self.model == JOINT else langs[:1]
@@ -62,11 +65,12 @@ class Published:
         return self._modelled.filter(pc.field("lang") == lang)
 
     def _with_main_topic(self, lang: str) -> pa.Table:
-        main = self._table("document_topics", lang).filter(pc.field("rank") == 1).select(["doc_id", "topic_id"])
+        parts = self._parts("document_topics", lang, ["doc_id", "topic_id", "rank"])
+        main = pa.concat_tables(part.filter(pc.field("rank") == 1) for part in parts).drop_columns("rank")
         *columns, topic_id = self._documents(lang).join(main, "doc_id").sort_by("doc_id").columns
         return pa.table([*columns, topic_id.fill_null(-1)], ["document", "text_hash", "lang", "topic_id"])
 
-    def as_saved_model(self) -> tuple[dict[str, Any], dict[str, pa.Table]]:
+    def as_saved_model(self, with_documents: bool = True) -> tuple[dict[str, Any], dict[str, pa.Table]]:
         """Return what `load_tables` would, had the model been saved. Its documents are by language, then by id."""
         shown = (
             file for output in self._entry["outputs"] if output["stage"] in _TOPIC_STAGES for file in output["files"]
@@ -78,8 +82,11 @@ class Published:
             for lang, name in names
             if lang in self.langs and name != "topic_relations"
         }
-        tables["documents"] = pa.concat_tables(map(self._with_main_topic, sorted(self.langs)))
-        tables["document_subtopics"] = pa.concat_tables(self._table("document_subtopics", lang) for lang in self.langs)
+        tables["documents"] = tables["document_subtopics"] = _NO_DOCUMENTS
+        if with_documents:
+            below = (part for lang in self.langs for part in self._parts("document_subtopics", lang, _SUBTOPIC_COLUMNS))
+            tables["documents"] = pa.concat_tables(map(self._with_main_topic, sorted(self.langs)))
+            tables["document_subtopics"] = pa.concat_tables(below)
         listed = FitSettings.checked(self._entry["settings"])
         settings = listed.for_method(listed.methods[0] if self.model == JOINT else self.model).model_dump(mode="json")
         settings["engine"] = anchored(listed.engine, self.project.folder)
