@@ -45,9 +45,9 @@ class Material:
         result = {"topics": list(model.top_words(10).values()), "documents": documents}
         return runpy.run_path(str(self.folder / "bench" / "score.py"))["score"](self.corpus(name), lang, result)
 
-    def peer(self, peer: str, name: str, lang: str) -> dict[str, Any]:
+    def peer(self, peer: str, corpus: Path, lang: str, timeout: float | None = None) -> dict[str, Any]:
         """Run a peer in a process of its own. Return its scores and `seconds`."""
-        return last_json_line([sys.executable, "-B", self.folder / "bench" / "peers.py", peer, self.corpus(name), lang])
+        return last_json_line([sys.executable, "-B", self.folder / "bench" / "peers.py", peer, corpus, lang], timeout)
 
 
 def untranslated(material: Material) -> dict[str, list[dict[str, Any]]]:
@@ -63,8 +63,8 @@ def untranslated(material: Material) -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def last_json_line(command: Sequence[str | Path]) -> dict[str, Any]:
-    return json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
+def last_json_line(command: Sequence[str | Path], timeout: float | None = None) -> dict[str, Any]:
+    return json.loads(subprocess.check_output(command, text=True, timeout=timeout).splitlines()[-1])
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:

@@ -40,7 +40,10 @@ def main() -> None:
     free, told = ours(arguments.material, arguments.seed)
     rows = [summary("polytopic", free), summary("polytopic, told the number", told)]
     for peer in arguments.peers:
-        scores = {corpus: arguments.material.peer(peer, corpus, lang) for corpus, lang in LABELLED.items()}
+        scores = {
+            corpus: arguments.material.peer(peer, arguments.material.corpus(corpus), lang)
+            for corpus, lang in LABELLED.items()
+        }
         rows.append(summary(f"{peer}, told the number", scores))
     print_table(rows)
     print_table([by_corpus("Topics found", free, "topics"), by_corpus("ARI of two seeds", free, "ari")])

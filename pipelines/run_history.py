@@ -1,11 +1,18 @@
 """Writing Dagster's run history without waiting for the disk at every event."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Engine, event
+
+
+def _file_of(connection: Any) -> str:
+    is_sqlite = isinstance(connection, sqlite3.Connection)
+    return connection.execute("PRAGMA database_list").fetchone()[2] if is_sqlite else ""
 
 
 @contextmanager
@@ -17,11 +24,8 @@ def written_together(home: Path) -> Iterator[None]:
     """
     held: set[str] = set()
 
-    def hold_open(connection: object, _record: object) -> None:
-        if not isinstance(connection, sqlite3.Connection):
-            return
-        path = connection.execute("PRAGMA database_list").fetchone()[2]
-        if not Path(path).is_relative_to(home.resolve()):
+    def hold_open(connection: Any, _record: object) -> None:
+        if not Path(path := _file_of(connection)).is_relative_to(home.resolve()):
             return
         # If another process has the file locked, this event is only slower.
         with suppress(sqlite3.OperationalError):
@@ -31,7 +35,13 @@ def written_together(home: Path) -> Iterator[None]:
                 idle = stack.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
                 idle.executescript("PRAGMA journal_mode = WAL; SELECT count(*) FROM sqlite_master")
 
+    def tell_watchers(connection: Any, _record: object) -> None:
+        """A run's page in the UI looks for new events when the file itself changes."""
+        if (path := _file_of(connection)) in held and connection.total_changes:
+            os.utime(path)
+
     with ExitStack() as stack:
-        event.listen(Engine, "connect", hold_open)
-        stack.callback(event.remove, Engine, "connect", hold_open)
+        for moment, listener in (("connect", hold_open), ("close", tell_watchers)):
+            event.listen(Engine, moment, listener)
+            stack.callback(event.remove, Engine, moment, listener)
         yield

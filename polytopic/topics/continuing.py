@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import bdtrc
 
 from polytopic.arrays import column_products, renumbered
 from polytopic.topics.lineage import best_pairs
@@ -21,6 +20,8 @@ _MOST_THEMES, _ROUNDS = 20, 3
 
 def _with_new_themes(vectors: sparse.csr_array, group: np.ndarray, is_new: np.ndarray, fewest: float) -> np.ndarray:
     """Grow a group around each term that has arrived with the new texts, and keep it if it is mostly theirs."""
+    from scipy.special import bdtrc
+
     holders = vectors.sign().tocsc()
     in_all, in_new = (np.rint(mask @ holders).astype(int) for mask in (np.ones(len(group)), is_new.astype(float)))
     chance = bdtrc(in_new - 1, in_all, is_new.mean())
