@@ -1,6 +1,8 @@
 """Small operations on NumPy and Arrow arrays that several stages share."""
 
+import atexit
 import threading
+import time
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,6 +12,9 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 _BLAS, _BLAS_LOCK = ThreadpoolController(), threading.Lock()
+# Arrow's threads release NumPy's arrays just after a filter or join has returned. If Python is already shutting down
+# by then, the process aborts (apache/arrow#36389).
+atexit.register(time.sleep, 0.05)
 
 
 def run_starts(*columns: np.ndarray) -> np.ndarray:

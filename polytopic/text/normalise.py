@@ -22,11 +22,11 @@ from polytopic.text.tokenise import DOMAINS
 LONGEST_TERM = 100
 # Invisible characters, and the raised numbers of footnotes.
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}¹²³⁰⁴-⁹](?<!^.{0,2}[¹²³⁰⁴-⁹])", regex.MULTILINE)
-# Marks and emoji, links, addresses and mentions, decimals and times.
-_NO_WORD = rf"^#?[^#\pL\pN]|[@/]|^(?i:www)\.|\.({DOMAINS})$|\.(COM|ORG|EDU|GOV)\b|^\pN+[.,:]\pN|^#\pL?-?\d{{3}}"
+# Links, addresses and mentions, decimals and times. Arrow compiles a pattern at each call, and \pL is slow to compile.
+_NO_WORD = rf"[@/]|^(?i:www)\.|\.({DOMAINS})$|\.(COM|ORG|EDU|GOV)\b|^\p{{Nd}}+[.,:]\p{{Nd}}|^#[^\d-]?-?\d{{3}}"
 # The numbers of orders and tickets are longer than a product's code, or say what they are.
 _SERIAL_NUMBER = (
-    r"\d{6}|(^|[^o\d-]|[^o]-)\d{5}($|\PL)|(\d\D*){8}|^(ord|order|inv|ref|tkt|ticket|case|po|rma|nr?)[-_]?\d{3}"
+    r"\d{6}|(^|[^o\d-]|[^o]-)\d{5}($|[ -@\[-`])|(\d\D*){8}|^(ord|order|inv|ref|tkt|ticket|case|po|rma|nr?)[-_]?\d{3}"
 )
 # A product's code belongs to no language.
 _CODE = r"[a-z].*\d|\d.*[a-z]"
@@ -108,7 +108,8 @@ def _reduced(folded: Sequence[str], rules: Rules) -> Sequence[str]:
 def _matching(words: pa.Array, pattern: str, among: np.ndarray) -> np.ndarray:
     """Mark the words that match, trying only those marked in `among`."""
     found = among.copy()
-    found[among] = pc.match_substring_regex(words.filter(among), pattern)
+    if among.any():
+        found[among] = pc.match_substring_regex(words.filter(among), pattern)
     return found
 
 
@@ -131,8 +132,9 @@ def terms_of(
     words = pc.replace_substring(pa.array(_reduced(folded, rules), pa.string()), ".", "")
     length = integers(pc.utf8_length(words))
     usable = (length > 1) & (length <= LONGEST_TERM) & ~_only_stop_words(words, rules)
+    usable &= np.asarray(pc.utf8_is_alnum(pc.utf8_slice_codeunits(pc.ascii_ltrim(forms, "#"), 0, 1)))
     # Most forms are nothing but letters, and need no closer look.
-    mixed = ~np.asarray(pc.utf8_is_alpha(forms))
+    mixed = usable & ~np.asarray(pc.utf8_is_alpha(forms))
     numbers = "|".join([_SERIAL_NUMBER, *(f"^(?:{never})$" for never in rules.never_terms)])
     usable &= ~_matching(forms, _NO_WORD, mixed) & ~_matching(words, numbers, mixed)
     is_native = _matching(words, rf"\p{{{rules.script}}}|{_CODE}", usable)

@@ -234,6 +234,6 @@ def relabelled(topics: Topics, ids: np.ndarray, new_ids: np.ndarray) -> Topics:
 def topic_of_each(hashes: np.ndarray, assigned: pa.Table, **where: int) -> np.ndarray:
     """Return each text's topic in the rows of an assignment that have the given values, or -1."""
     for column, value in where.items():
-        assigned = assigned.filter(pc.field(column) == value)
+        assigned = assigned.filter(assigned[column].to_numpy() == value)
     assigned = assigned.sort_by("text_hash")
     return np.append(assigned["topic_id"].to_numpy(), -1)[positions_in(hashes, assigned["text_hash"].to_numpy())]
