@@ -16,7 +16,7 @@ test: .venv/.installed-dev
 test-engines: .venv/.installed-dev .venv/.installed-engines
 	$(BIN)/pytest -m engines --fail-on-skip
 
-test-encoder: .venv/.installed-dev .venv/.installed-encoder
+test-encoder: .venv/.installed-dev .venv/.installed-embedding
 	$(BIN)/pytest -m encoder --fail-on-skip
 
 lint: .venv/.installed-dev

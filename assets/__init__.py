@@ -3,13 +3,13 @@
 from .consistency import language_consistency
 from .crosslingual import joint_topics, topic_alignment
 from .documents import documents
-from .languages import document_topics, graph, terms, tokens, topic_metrics, topics
+from .languages import document_topics, embeddings, graph, terms, tokens, topic_metrics, topics
 from .partitions import CORPORA, language_key
 from .project import ProjectResource
 from .report import report, report_tables
 from .warehouse import warehouse
 
-LANGUAGE_ASSETS = [tokens, terms, graph, *topics, document_topics, topic_metrics]
+LANGUAGE_ASSETS = [tokens, terms, graph, embeddings, *topics, document_topics, topic_metrics]
 CROSSLINGUAL_ASSETS = [topic_alignment, joint_topics, language_consistency]
 
 __all__ = [

@@ -38,8 +38,12 @@ def _stage(
 tokens = _stage("tokens", "text", [documents], "Each distinct text's tokens, with sentence, tag and normalised word.")
 terms = _stage("terms", "text", [tokens], "The vocabulary of nouns, names and phrases, and where each is used.")
 graph = _stage("graph", "topics", [terms], "Pairs of terms that share sentences, weighted by NPMI.", "community")
+embeddings = _stage(
+    "embeddings", "topics", [documents, terms], "Each text as a sentence encoder's vector.", "embedding"
+)
+_own_inputs = {"community": [graph], "embedding": [embeddings]}
 topics = [
-    _stage("topics", "topics", [terms, *[graph] * (name == "community")], f"The topics that {name} finds.", name)
+    _stage("topics", "topics", [terms, *_own_inputs.get(name, [])], f"The topics that {name} finds.", name)
     for name in METHODS
 ]
 document_topics = _stage("document_topics", "topics", [documents, terms, *topics], "Each document's topic shares.")

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from polytopic.errors import InputError
     from polytopic.model import TopicModel, load
     from polytopic.settings import CommunitySettings, TextSettings
+    from polytopic.settings.base import IterationSettings
+    from polytopic.settings.embedding import EmbeddingSettings
     from polytopic.settings.gibbs import GibbsSettings
     from polytopic.settings.implications import ImplicationsSettings
     from polytopic.settings.ita import ItaSettings
@@ -18,10 +20,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CommunitySettings",
+    "EmbeddingSettings",
     "GibbsSettings",
     "ImplicationsSettings",
     "InputError",
     "ItaSettings",
+    "IterationSettings",
     "LdaSettings",
     "LsiSettings",
     "NmfSettings",
@@ -36,6 +40,7 @@ __all__ = [
 # Imported on first use, so that `polytopic --help` loads neither NumPy nor Arrow. The rest are settings.
 _HOMES = {
     "InputError": "errors",
+    "IterationSettings": "settings.base",
     "Topic": "topics.navigation",
     "TopicModel": "model",
     "analyse": "text.analysis",

@@ -15,6 +15,7 @@ from polytopic.arrays import positions_in, rows_at
 from polytopic.errors import InputError, check_whole
 from polytopic.fitting import Fit, Reader, at_rows
 from polytopic.languages import check_language
+from polytopic.methods.iterative import TEXTS, steps_by_document
 from polytopic.report.notebook import Page, chart_height, html_table
 from polytopic.routing import Column, Routed, route_fitted, route_new
 from polytopic.settings import FitSettings, TextSettings
@@ -200,7 +201,9 @@ class TopicModel:
     def tables(self) -> dict[str, pa.Table]:
         """Return what the method gives beyond topics, by name: its figures, its sweep, its rules or its steps."""
         self._check_fitted()
-        return dict(self._main[self.languages_[0]].extras)
+        extras = self._main[self.languages_[0]].extras
+        own = {name: table for name, table in extras.items() if name != TEXTS}
+        return own | steps_by_document(extras, self._documents, "document")
 
     def topic(self, topic_id: int) -> Topic:
         return self._tree.topic(topic_id)

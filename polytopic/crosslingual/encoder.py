@@ -7,21 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from polytopic.crosslingual.documents import Pair
-from polytopic.errors import InputError
+from polytopic.text.encoder import load_encoder, missing_extra
 
 LEAST_COSINE = 0.6
 _NEIGHBOURS = 10
 
 
 def _encode(model: str, spellings: Mapping[str, Sequence[str]]) -> dict[str, np.ndarray]:
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError:
-        raise InputError("crosslingual.encoder needs an extra. Install it: pip install 'polytopic[encoder]'") from None
-    try:
-        encoder = SentenceTransformer(model)
-    except (OSError, ValueError) as error:
-        raise InputError(f"The encoder {model!r} cannot be loaded. Check its name or folder. ({error})") from None
+    encoder = load_encoder(model, missing_extra("crosslingual.encoder", "encoder"))
     return {
         lang: encoder.encode(list(words), batch_size=256, normalize_embeddings=True, show_progress_bar=False)
         for lang, words in spellings.items()

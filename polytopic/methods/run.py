@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from polytopic.errors import NoTopicsError
 from polytopic.methods.community import FEWEST_TEXTS_TO_SPLIT, Community
+from polytopic.methods.iterative import iterate
 from polytopic.methods.sweep import sweep
 from polytopic.methods.task import Fit, Task
 from polytopic.settings import FitSettings
@@ -45,7 +47,7 @@ def method_named(name: str) -> Fit:
     return scaled
 
 
-def find(name: str, task: Task) -> Found:
+def _checked(name: str, fit: Fit, task: Task) -> Found:
     n_texts, n_terms = task.sample.counts.shape
     if min(n_texts, n_terms) < max(_FEWEST, task.n_topics or 0):
         is_tiny = min(n_texts, n_terms) < _FEWEST
@@ -53,8 +55,17 @@ def find(name: str, task: Task) -> Found:
             f"{name} cannot find {'' if is_tiny else f'{task.n_topics} '}topics in {n_texts:,} distinct texts with "
             f"{n_terms:,} terms. {'Add' if is_tiny else 'Ask for fewer topics, or add'} more or longer documents."
         )
-    fit = method_named(name)
     return sweep(fit, task) if task.options.needs_number and task.n_topics is None else fit(task)
+
+
+def find(name: str, task: Task, fit: Fit | None = None) -> Found:
+    fit = partial(_checked, name, fit or method_named(name))
+    return iterate(fit(task), fit, task, task.options.iterative) if task.options.iterative else fit(task)
+
+
+def _community(edges: pa.Table, settings: FitSettings, task: Task) -> Found:
+    topics = Community(task.sample, edges, settings.model_copy(update={"topics": task.n_topics})).main_topics(task.uses)
+    return Found(topics.loadings_for(topics.main_ids))
 
 
 def _split(texts: Sample, is_own_term: np.ndarray) -> Found | None:
@@ -74,14 +85,15 @@ def _split(texts: Sample, is_own_term: np.ndarray) -> Found | None:
 
 
 class Method:
-    """Any method but `community`, on one corpus and language. It finds the main topics; the rest is shared."""
+    """Any method but plain `community`, on one corpus and language. It finds the main topics; the rest is shared."""
 
-    def __init__(self, sample: Sample, settings: FitSettings) -> None:
-        self._sample, self._settings = sample, settings
+    def __init__(self, sample: Sample, settings: FitSettings, fit: Fit | None = None) -> None:
+        self._sample, self._settings, self._fit = sample, settings, fit
 
     def main_topics(self, uses: Shards[pa.Table]) -> Topics:
         sample, settings, name = self._sample, self._settings, self._settings.methods[0]
-        found = find(name, Task(sample, uses, settings.topics, settings.seed % 2**32, getattr(settings, name)))
+        task = Task(sample, uses, settings.topics, settings.seed % 2**32, getattr(settings, name))
+        found = find(name, task, self._fit)
         if not (has_terms := found.loadings.any(axis=0)).any():
             raise NoTopicsError(f"{name} found no topic in {len(sample):,} texts. Add more or longer documents.")
         topics = describe(sample, found, min_similarity=settings.min_similarity)
@@ -97,6 +109,8 @@ def method_for(
     sample: Sample, graph: Callable[[], pa.Table], settings: FitSettings, start: Previous | None
 ) -> Community | Method:
     """Only `community` needs the graph, and only it can start from the previous topics."""
+    if settings.method == "community" and settings.community.iterative:
+        return Method(sample, settings, partial(_community, graph(), settings))
     if settings.method == "community":
         return Community(sample, graph(), settings, start)
     return Method(sample, settings)

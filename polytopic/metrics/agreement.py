@@ -11,6 +11,8 @@ from polytopic.arrays import codes_and_values, ranges
 from polytopic.errors import InputError
 from polytopic.texts import as_column
 
+INDICES = ("ari", "van_dongen", "nvi")
+
 
 def _contingency(groups: np.ndarray, other_groups: np.ndarray) -> sparse.csr_array:
     cells = tuple(np.unique(side, return_inverse=True)[1] for side in (groups, other_groups))
@@ -64,6 +66,20 @@ def agreement(groups: np.ndarray, other_groups: np.ndarray) -> dict[str, float]:
     """Return AMI and ARI: 1 for the same grouping, about 0 for chance."""
     figures = _figures(_contingency(groups, other_groups))
     return {name: figures[name] for name in ("ami", "ari")}
+
+
+def comparison_indices(groups: np.ndarray, other_groups: np.ndarray) -> dict[str, float]:
+    """Return ARI, and two distances from 0 for the same grouping to at most 1.
+
+    Van Dongen's is the share of documents outside their group's best match, averaged over both directions.
+    NVI is the variation of information over the joint entropy.
+    """
+    table = _contingency(groups, other_groups)
+    matched = table.max(axis=0).sum() + table.max(axis=1).sum()
+    joint = _entropy(table.data)
+    variation = max(2 * joint - _entropy(table.sum(axis=0)) - _entropy(table.sum(axis=1)), 0.0)
+    figures = _figures(table)["ari"], float(1 - matched / (2 * len(groups))), variation and variation / joint
+    return dict(zip(INDICES, figures, strict=True))
 
 
 def label_agreement(labels: Iterable[Any], topics: Iterable[int]) -> dict[str, float]:

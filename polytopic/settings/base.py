@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from polytopic.errors import InputError, suggest
 
@@ -54,11 +54,35 @@ class Settings(BaseModel):
             return cls.model_validate(values)
 
 
+class IterationSettings(Settings):
+    """Iterative refinement: set the outliers aside and refit with fewer topics, until the result is steady."""
+
+    index: Literal["ari", "van_dongen", "nvi"] = "ari"
+    """What compares the results of successive steps."""
+    tolerance: float = Field(default=0.02, ge=0, le=1)
+    """Stop once the index changes by less than this."""
+    fewer: int = Field(default=1, ge=1)
+    """How many topics each step gives up."""
+    share: float = Field(default=0.1, gt=0, lt=1)
+    """The largest share of its texts that a step sets aside, for a method that has no outliers of its own."""
+    max_steps: int = Field(default=10, ge=1, le=100)
+    """The most refits."""
+
+
 class MethodSettings(Settings):
     """The options of a topic method."""
 
     needs_number: ClassVar[bool] = False
     """Whether the method must be told how many topics to find. A sweep then chooses, unless the user does."""
+
+    # Not stored while it is off, so that it changes nothing for a frozen corpus.
+    iterative: IterationSettings | None = Field(default=None, exclude_if=lambda value: value is None)
+    """True, or the options of iterative refinement."""
+
+    @field_validator("iterative", mode="before")
+    @classmethod
+    def _on_or_off(cls, value: Any) -> Any:
+        return ({} if value else None) if isinstance(value, bool) else value
 
     def for_trials(self) -> Self:
         """Return cheaper options that find much the same topics, for the sweep."""

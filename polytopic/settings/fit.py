@@ -8,6 +8,7 @@ from polytopic.errors import InputError, suggest
 from polytopic.settings.base import MethodSettings, Settings
 from polytopic.settings.community import CommunitySettings
 from polytopic.settings.crosslingual import CrosslingualSettings
+from polytopic.settings.embedding import EmbeddingSettings
 from polytopic.settings.engines import BUILT_IN, EngineSetting
 from polytopic.settings.gibbs import GibbsSettings
 from polytopic.settings.implications import ImplicationsSettings
@@ -50,6 +51,7 @@ class FitSettings(Settings):
     lsi: LsiSettings = Field(default_factory=LsiSettings)
     ita: ItaSettings = Field(default_factory=ItaSettings)
     implications: ImplicationsSettings = Field(default_factory=ImplicationsSettings)
+    embedding: EmbeddingSettings = Field(default_factory=EmbeddingSettings)
 
     @field_validator("method", mode="before")
     @classmethod
@@ -85,6 +87,8 @@ class FitSettings(Settings):
     def _seeds_can_hold(self) -> "FitSettings":
         if self.seed_words and "community" not in self.methods:
             raise ValueError("Only the community method follows seed_words. Use it, or remove them.")
+        if self.seed_words and self.community.iterative:
+            raise ValueError("community.iterative gives up topics, so it cannot keep seed_words. Remove one of them.")
         if self.seed_words and not self.community.refine:
             raise ValueError("seed_words work through the texts, so they need community.refine = true.")
         if self.seed_words and self.topics and self.topics < len(self.seed_words):

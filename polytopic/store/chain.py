@@ -21,6 +21,7 @@ from polytopic.store.files import FORMAT_VERSION, DamagedError, digest, read_jso
 from polytopic.store.manifests import STAGED, Entry, current_manifest
 from polytopic.store.outputs import JOINT, Output, fingerprint, id_scope
 from polytopic.store.project import Project
+from polytopic.text.encoder import identify_encoder
 from polytopic.text.engines.models import identify
 
 LANGUAGE_STAGES = ("tokens", "terms", "graph", "fit", "topics", "document_topics", "topic_metrics")
@@ -250,7 +251,12 @@ class Chain:
         if self.method == "community":
             graph_settings = settings.community.model_dump(include=GRAPH_SETTINGS)
             outputs["graph"] = self._output("graph", lang, terms.fingerprint, graph_settings, code_digest("graph"))
-        outputs["fit"] = upstream = self.fit(lang, self.method, outputs.get("graph", terms).fingerprint)
+        if self.method == "embedding":
+            # Not all of the package's code, since encoding a corpus again costs far more than any other stage.
+            code = [digest(_PACKAGE / "text" / name) for name in ("encoder.py", "markup.py")]
+            plan = {"encoder": identify_encoder(settings.embedding.encoder), "code": fingerprint(code)}
+            outputs["embeddings"] = replace(self._output("embeddings", lang, terms.fingerprint, plan), plan=plan)
+        outputs["fit"] = upstream = self.fit(lang, self.method, list(outputs.values())[-1].fingerprint)
         made_from = {
             "topics": (self._edit_values(lang), code_digest("topics")),
             "document_topics": (terms.fingerprint, digests["rows"]),

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.store.chain import Chain
-from polytopic.store.outputs import escape
+from polytopic.store.embeddings import StoredVectors
 from polytopic.topics.sample import RawTexts
 
 
@@ -26,4 +26,5 @@ def raw_texts(chain: Chain, lang: str) -> RawTexts:
         found = pa.concat_tables(shards[at].filter(pc.field("text_hash").isin(hashes)) for at in holding)
         return found["text"].take(pc.index_in(hashes, found["text_hash"].combine_chunks())).to_pylist()
 
-    return RawTexts(read, chain.project.folder / ".cache" / escape(chain.corpus) / lang)
+    embeddings = chain.of_language(lang).get("embeddings")
+    return RawTexts(read, StoredVectors(embeddings) if embeddings and embeddings.is_complete else None)

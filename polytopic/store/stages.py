@@ -14,10 +14,12 @@ from polytopic.arrays import positions_in
 from polytopic.corpus.window import recent_texts
 from polytopic.errors import InputError, NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
+from polytopic.methods.iterative import steps_by_document
 from polytopic.methods.run import method_for
 from polytopic.shards import Shards
 from polytopic.store.assignments import with_main_topic, write_assignments
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
+from polytopic.store.embeddings import write_embeddings
 from polytopic.store.files import DamagedError
 from polytopic.store.fits import edited_model, fitted_model, known_texts, previous_model, write_fit
 from polytopic.store.outputs import Output, Summary
@@ -113,6 +115,10 @@ def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     return {"edges": len(edges)}
 
 
+def _embeddings(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    return write_embeddings(chain, lang, outputs["embeddings"], raw_texts(chain, lang).read)
+
+
 def _lengths(chain: Chain, lang: str) -> pa.Table:
     return modelled(chain, lang, "text_hash", "length")
 
@@ -148,6 +154,7 @@ def stored_topics(outputs: Outputs) -> Topics:
 def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     topics, documents = stored_topics(outputs), modelled(chain, lang, "doc_id", "text_hash")
     output, uses = outputs["document_topics"], term_uses(chain, lang)
+    write_tables(output, steps_by_document(topics.extras, documents, "doc_id"))
     return write_assignments(output, topics, uses, documents, raw_texts(chain, lang))
 
 
@@ -165,7 +172,7 @@ def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 MAKERS = dict(
     zip(LANGUAGE_STAGES, (_tokens, _terms, _graph, _fit, _topics, _document_topics, _topic_metrics), strict=True)
-)
+) | {"embeddings": _embeddings}
 
 
 def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:

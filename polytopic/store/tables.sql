@@ -67,3 +67,14 @@ CREATE TABLE topic_history AS SELECT * EXCLUDE (flag), 0 AS revision FROM topics
 CREATE TABLE topic_term_history AS SELECT *, 0 AS revision FROM topic_terms;
 
 CREATE TABLE document_history AS SELECT * EXCLUDE (rank), 0 AS revision FROM document_topics;
+
+CREATE TABLE refinement_steps (
+    corpus TEXT, lang TEXT, model TEXT, step INTEGER, n_topics INTEGER, n_texts INTEGER, n_set_aside INTEGER,
+    ari DOUBLE, van_dongen DOUBLE, nvi DOUBLE, change DOUBLE, stopped TEXT
+);
+
+CREATE TABLE refinement_topics (
+    corpus TEXT, lang TEXT, model TEXT, step INTEGER, step_topic INTEGER, name TEXT, n_texts INTEGER
+);
+
+CREATE TABLE refinement_documents (corpus TEXT, lang TEXT, model TEXT, step INTEGER, doc_id TEXT, step_topic INTEGER);

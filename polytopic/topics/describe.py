@@ -36,6 +36,8 @@ class Found:
     """Metrics of the whole model."""
     tables: Mapping[str, pa.Table] = field(default_factory=dict)
     """Further results, by name. A `topic_id` column holds positions, and follows the topics to their ids."""
+    outliers: np.ndarray | None = None
+    """Marks the texts that iterative refinement sets aside, if the method can tell."""
 
     def scores(self, batch: Batch) -> np.ndarray:
         """Return texts x topics."""

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -27,8 +26,8 @@ class RawTexts:
 
     read: Callable[[np.ndarray], list[str]]
     """From hashes to their texts, in that order."""
-    cache: Path | None = None
-    """A folder of the corpus and language that lasts between runs."""
+    stored_vectors: Callable[[np.ndarray], np.ndarray] | None = None
+    """From hashes to the encoder's vectors, where a project keeps them."""
 
     def __reduce__(self) -> tuple[type, tuple]:
         """The folder is this machine's, so a cluster's workers go without."""

@@ -1,7 +1,7 @@
 """From a choice of engine to its model: found, identified, and loaded once. Nothing is ever downloaded."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from hashlib import file_digest, sha256
 from importlib.metadata import PackageNotFoundError, version
@@ -26,6 +26,11 @@ _ONE_AT_A_TIME = Lock()
 def _digest(path: Path, *stamp: int) -> bytes:
     with path.open("rb") as file:
         return file_digest(file, "sha256").digest()
+
+
+def digest_of(files: Iterable[Path]) -> str:
+    contents = b"".join(_digest(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
+    return sha256(contents).hexdigest()[:16]
 
 
 def _find(choice: EngineChoice) -> Engine:
@@ -54,8 +59,7 @@ def identify(choice: EngineChoice | None) -> dict[str, str]:
             command = python_command(f'-m pip install "polytopic[{choice.name}]"')
             raise InputError(f"The {choice.name} engine is not installed. Install it with: {command}") from None
         engine = _find(choice)
-    contents = b"".join(_digest(path, path.stat().st_size, path.stat().st_mtime_ns) for path in engine.files)
-    return {"engine": versions, "model": engine.model, "digest": sha256(contents).hexdigest()[:16]}
+    return {"engine": versions, "model": engine.model, "digest": digest_of(engine.files)}
 
 
 def check_unchanged(choice: EngineChoice | None, fitted_with: dict[str, str]) -> None:
