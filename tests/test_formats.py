@@ -262,3 +262,14 @@ def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
         sheet["A1"], sheet["A2"] = "text", text
     book.save(path)
     assert [read_back(path, "text", lang="fr", table=table) for table in (None, "old")] == [["neuf"], ["vieux"]]
+
+
+def test_quotes_at_the_ends_of_two_texts_do_not_join_the_rows_of_an_unquoted_tsv(tmp_path):
+    rows = [("1", '"Late again, said the driver'), ("2", "The bread was warm"), ("3", 'The screen measures 15"')]
+    content = "Export\n" + "".join("\t".join(row) + "\n" for row in [("id", "text"), *rows])
+    assert rows_of(saved(tmp_path / "a.tsv", content)) == rows
+
+
+def test_a_quoted_text_in_a_tsv_keeps_its_tabs_and_line_breaks(tmp_path):
+    rows = [("1", "The bread\twas warm\nand the crust was hard"), ("2", 'The train was "late"')]
+    assert rows_of(saved(tmp_path / "a.tsv", as_csv([("id", "text"), *rows], delimiter="\t"))) == rows

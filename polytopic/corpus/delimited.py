@@ -2,7 +2,8 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import dropwhile, islice
+from operator import not_
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,15 @@ def _reads_cleanly(path: Path, dialect: dict[str, Any]) -> bool:
         return False
 
 
+def _has_a_row_a_line(path: Path, n_columns: int, quoted: dict[str, Any]) -> bool:
+    """Tell whether each line of a TSV is a whole row, although quotes would join some."""
+    lines = (line.count("\t") + 1 == n_columns for line in read_lines(path) if line.strip())
+    cells = (cell for row in _rows(read_lines(path), path, **quoted) for cell in row.cells if "\t" in cell)
+    # A quote that is left in a value was doubled, which only a program that quotes does.
+    joined = (("\n" in cell or "\r" in cell) and '"' not in cell for cell in cells)
+    return all(dropwhile(not_, lines)) and any(joined)
+
+
 def _dialect(path: Path, settings: ReadSettings) -> dict[str, Any]:
     """Return the dialect whose header names the most roles, and then fits the most rows."""
     top = list(islice(read_lines(path), SAMPLE_ROWS))
@@ -59,6 +69,8 @@ def _dialect(path: Path, settings: ReadSettings) -> dict[str, Any]:
     usual = {"delimiter": separator, "skipinitialspace": all(name.startswith(" ") for name in names[1:])}
     # Many programs write TSV with no quoting, so that a quote is just a character. Spark and MySQL write \" in CSV.
     other = usual | ({"quoting": csv.QUOTE_NONE} if separator == "\t" else {"escapechar": "\\"})
+    if separator == "\t" and _has_a_row_a_line(path, len(names), usual):
+        return other
     return next((dialect for dialect in (usual, other) if _reads_cleanly(path, dialect)), usual)
 
 
