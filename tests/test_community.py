@@ -2,10 +2,12 @@ import random
 from typing import get_args
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from polytopic import CommunitySettings, InputError, TextSettings, TopicModel
+from polytopic.methods.community import _merged
 from support import THEMES, demo, invented_themes, planted, texts_of
 
 PLANTED = texts_of(planted())
@@ -131,3 +133,10 @@ def test_a_preset_gives_defaults_that_other_settings_override():
 def test_mistaken_options_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         CommunitySettings(**settings)
+
+
+def test_a_small_community_joins_the_one_that_is_most_its_own_and_not_the_largest():
+    # Terms 0 to 3 are a large, dense community, 4 and 5 a small one, and 6 has a little more weight to the large.
+    pairs = [(0, 1, 9), (0, 2, 9), (1, 3, 9), (2, 3, 9), (4, 5, 1), (0, 6, 1.2), (4, 6, 1)]
+    edges = pa.table(list(zip(*pairs, strict=True)), ["term_id", "other_term_id", "weight"])
+    assert _merged(np.eye(3)[[0, 0, 0, 0, 1, 1, 2]], edges, 2).argmax(axis=1).tolist() == [0, 0, 0, 0, 1, 1, 1]

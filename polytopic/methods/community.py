@@ -150,11 +150,15 @@ def _equal_loadings(members: np.ndarray) -> np.ndarray:
 
 
 def _merged(members: np.ndarray, edges: pa.Table, n_topics: int | None) -> np.ndarray:
-    """While there are too many communities, merge the smallest into the one it has the heaviest edges with."""
+    """While there are too many communities, merge the smallest into the one with the largest share of edges to it.
+
+    By the edges' weight alone, the largest community would take in all the others.
+    """
     links = adjacency(edges, len(members))
+    strength = links.sum(axis=1)
     while n_topics and members.shape[1] > n_topics:
         smallest = members.sum(axis=0).argmin()
         gone, members = members[:, smallest], np.delete(members, smallest, axis=1)
-        closest = (links @ gone @ members).argmax()
+        closest = (links @ gone @ members / (strength @ members)).argmax()
         members[:, closest] = np.maximum(members[:, closest], gone)
     return members
