@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import polytopic
+from polytopic.pipelines.cli import main
 from polytopic.settings.fit import METHODS
 from support import LANGUAGES, THEMES, demo, planted, query, texts_of, write_rows
 
@@ -100,20 +101,41 @@ def test_every_language_has_topics(method, lang):
     assert next(row["value"] for row in scores if row["metric"] == "ami") > 0.2
 
 
+@pytest.fixture(scope="module")
+def project_with(tmp_path_factory):
+    """One run serves all the methods that need no extra."""
+
+    @cache
+    def project(methods):
+        folder = tmp_path_factory.mktemp("methods")
+        source = write_rows(folder / "notes.jsonl", demo("en"))
+        assert main(["run", str(source), "--out", str(folder), "--method", methods, "--topics", "6"]) == 0
+        return folder
+
+    return lambda method: project(method if method == "embedding" else ",".join(sorted(METHODS.keys() - {"embedding"})))
+
+
 @every_method
-def test_the_command_line_gives_what_python_does(method, command, tmp_path):
-    source, project = write_rows(tmp_path / "notes.jsonl", demo("en")), tmp_path / "project"
-    status, printed = command("run", source, "--out", project, "--method", method, "--topics", 6)
-    assert status == 0, printed
-    model = fitted(method)
-    stored = {row[0]: row[1:] for row in query(project, "SELECT doc_id, model, topic_id, weight FROM current_topics")}
-    for row, topic, shares in zip(demo("en"), model.labels_, model.transform(TEXTS), strict=True):
-        assert stored[row["id"]] == (
-            (method, topic, pytest.approx(shares.max(), abs=1e-5)) if topic >= 0 else (None,) * 3
-        )
-    loaded = polytopic.load(project)
+def test_the_command_line_gives_what_python_does(method, project_with):
+    project, model = project_with(method), fitted(method)
+    stored, rows = np.zeros((len(TEXTS), len(model.topic_ids_))), [row["id"] for row in demo("en")]
+    sql = "SELECT doc_id, topic_id, weight FROM document_topics WHERE model = ?"
+    for doc_id, topic, weight in query(project, sql, method):
+        stored[rows.index(doc_id), topic] = weight
+    np.testing.assert_allclose(stored, model.transform(TEXTS), atol=1e-5)
+    loaded = polytopic.load(project, model=method)
     assert loaded.tables() == model.tables()
     np.testing.assert_allclose(loaded.transform(UNSEEN), model.transform(UNSEEN), atol=1e-5)
+
+
+@every_method
+def test_two_languages_get_joint_topics(method):
+    rows = demo("en") + demo("fr")
+    langs, ids = ([row[name] for row in rows] for name in ("lang", "id"))
+    model = polytopic.TopicModel(None, method, 6).fit(texts_of(rows), langs=langs, ids=ids)
+    topic = dict(zip(zip(langs, ids, strict=True), model.labels_, strict=True))
+    assert np.mean([topic["en", doc_id] == topic["fr", doc_id] for doc_id in ids]) > 0.9
+    assert len(model.topics()) == 6
 
 
 def test_the_default_method_imports_no_other_methods_libraries():

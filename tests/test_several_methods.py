@@ -107,6 +107,12 @@ def test_adding_a_method_refits_no_other_and_aligns_its_languages(command, tmp_p
         ]
 
 
+def test_a_later_method_without_topics_only_warns(out, command):
+    status, printed = command("run", "--out", out, "--method", "community,nmf", "--topics", 30)
+    assert (status, "p (en, nmf) has documents but no topics. nmf cannot find 30" in printed) == (0, True)
+    assert query(out, "SELECT DISTINCT model FROM topics") == [("community",)]
+
+
 def test_a_wrong_method_is_explained():
     with pytest.raises(polytopic.InputError, match="Did you mean 'nmf'"):
         polytopic.TopicModel("en", "nmff")

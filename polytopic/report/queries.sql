@@ -113,7 +113,7 @@ SELECT lang, problem, detail FROM language_warnings WHERE corpus = $corpus ORDER
 
 -- name: comparison
 SELECT lang, model, topics_asked, n_topics,
-    round(COLUMNS(['npmi', 'c_v', 'unique_share', 'ami', 'assigned_share', 'perplexity', 'seconds']), 4), note
+    round(COLUMNS(['npmi', 'c_v', 'unique_share', 'ami', 'assigned_share', 'perplexity', 'seconds']), 6), note
 FROM comparison WHERE corpus = $corpus ORDER BY ALL;
 
 -- name: comparison_agreement

@@ -175,10 +175,15 @@ class Chain:
         # Joint topics cannot stay as they are when a language comes or goes.
         return last if lang or self.languages.keys() == (self.published or {})["engines"].keys() else None
 
+    @cached_property
+    def _published_settings(self) -> FitSettings:
+        """Read anew, so that an option which a later release has added counts as unchanged."""
+        return FitSettings.checked(self.published["settings"]) if self.published else self.listed
+
     def check_settings(self) -> None:
         """Refuse settings that the stored topics cannot follow."""
         first, edits = self.listed.methods[0], self.listed.edits
-        before = FitSettings.checked(self.published["settings"]) if self.published else self.listed
+        before = self._published_settings
         for lang in sorted(edits.keys() & supported_languages()):
             if (was := before.methods[0]) != first or f"{first}.{lang}" in edits:
                 raise InputError(
@@ -217,13 +222,13 @@ class Chain:
             # They keep those ids too, unless earlier joint topics have given them another meaning.
             next_id = max(next_ids.values(), default=0)
             last = None if JOINT in next_ids else next(iter(self._last_fits.values()), None)
+        is_same = self._published_settings.for_method(self.method).of_fit() == self.settings.of_fit()
         basis = last and (last if last.is_complete else last.basis)
         plan = {
             "recipe": recipe,
-            "settings": settings,
             "basis": basis and basis.fingerprint,
             # Topics that were found under other settings would work against the new ones.
-            "warm": bool(self.settings.warm_start and last and basis and last.plan["settings"] == settings),
+            "warm": bool(self.settings.warm_start and basis and is_same),
             "next_id": next_id,
         }
         return replace(self._output("fit", lang, plan), model=model, plan=plan)

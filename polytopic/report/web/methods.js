@@ -22,7 +22,8 @@ function comparisonTable(model) {
   const shown = TRIAL_FIGURES.filter(([name]) => rows.some((row) => row[name] !== null));
   function cell(row, [name, , written, direction]) {
     if (row[name] === null) return "";
-    const isBest = direction && rows.every((other) => other[name] === null || direction * other[name] <= direction * row[name]);
+    const values = distinct(rows.map((other) => other[name]).filter((value) => value !== null));
+    const isBest = direction && values.length > 1 && values.every((value) => direction * value <= direction * row[name]);
     return isBest ? el("strong", {}, written(row[name])) : written(row[name]);
   }
   const columns = { Method: "", Asked: "number muted", ...Object.fromEntries(shown.map(([, heading]) => [heading, "number"])) };
@@ -53,8 +54,8 @@ function coherenceLines(description, rows, figure, axisTitle) {
     layout: {
       showlegend: true,
       legend: { orientation: "h", y: 1, yanchor: "bottom" },
-      xaxis: { title: { text: "Topics" }, tickformat: "d", ...(largest(rows.map((row) => row.n_topics)) <= 12 && { dtick: 1 }) },
-      yaxis: { title: { text: axisTitle } },
+      xaxis: { title: { text: "Topics", standoff: 8 }, tickformat: "d", ...(largest(rows.map((row) => row.n_topics)) <= 12 && { dtick: 1 }) },
+      yaxis: { title: { text: axisTitle, standoff: 12 } },
     },
   }));
 }
