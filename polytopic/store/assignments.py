@@ -29,12 +29,13 @@ def write_assignments(
         return rows.sort_by([(name, "ascending") for name in ("doc_id", *within)])
 
     def tables(shard: pa.Table) -> dict[str, pa.Table]:
-        assigned = topics.assign(shard, raw)
+        scored = topics.having_scored(shard, raw)
+        assigned = scored.assign(shard, raw)
         left = np.setdiff1d(_distinct_texts(shard), _distinct_texts(assigned), assume_unique=True)
-        status = np.where(np.isin(left, topics.hidden_texts(shard, raw)), "hidden topic", "no similar topic")
+        status = np.where(np.isin(left, scored.hidden_texts(shard, raw)), "hidden topic", "no similar topic")
         return {
             "document_topics": by_document(assigned, "rank"),
-            "document_subtopics": by_document(topics.assign_subtopics(shard, raw), "level"),
+            "document_subtopics": by_document(scored.assign_subtopics(shard, raw), "level"),
             "unassigned": by_document(pa.table({"text_hash": left, "status": status})),
         }
 

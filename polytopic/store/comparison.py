@@ -65,8 +65,10 @@ def store_comparison(
 
     def bench(lang: str) -> Bench:
         terms, training = chain.of_language(lang)["terms"].table("terms"), training_uses(chain, lang)
+        # Only that method's chain knows of its stored vectors.
+        reading = chain.under("embedding") if "embedding" in chain.listed.methods else chain
         return Bench(
-            draw_sample(training, terms, lang, raw_texts(chain, lang)),
+            draw_sample(training, terms, lang, raw_texts(reading, lang)),
             training,
             term_uses(chain, lang),
             modelled(chain, lang, "text_hash", "label"),

@@ -120,6 +120,10 @@ class Topics:
         """Return the texts of a shard that have a term."""
         return Batch(*text_term_counts(uses, len(self.term_weights)), self.term_weights["weight"].to_numpy(), raw)
 
+    def having_scored(self, uses: pa.Table, raw: RawTexts) -> "Topics":
+        """Return the same topics, which then need the method's model no more for the texts of this shard."""
+        return replace(self, scoring=self.scoring.knowing(self.batch(uses, raw))) if self.scoring else self
+
     def nearest(self, batch: Batch, among: np.ndarray | None = None) -> np.ndarray:
         """Return the position of each text's best topic, by default among the main ones, or -1."""
         ids = self.main_ids if among is None else among

@@ -72,7 +72,7 @@ class Scoring:
     topic_ids: np.ndarray
     """Merged topics share an id. A column can also be HIDDEN by the user, or DROPPED for having no terms."""
     known: tuple[np.ndarray, np.ndarray] | None = None
-    """The hashes and scores of the sample, which a fit asks for again and again."""
+    """The hashes, ascending, and scores of texts that are asked for again and again."""
     fitted_terms: tuple[sparse.csr_array, np.ndarray] | None = None
     """Where the texts come in other terms than the fit's: those x the fit's, and the weights of the fit's."""
 
@@ -100,6 +100,10 @@ class Scoring:
         if is_due.any():
             scores[is_due] = self.scorer.scores(batch if is_due.all() else batch.only(np.flatnonzero(is_due)))
         return scores * (self.topic_ids != DROPPED)
+
+    def knowing(self, batch: Batch) -> "Scoring":
+        order = np.argsort(batch.hashes)
+        return replace(self, known=(batch.hashes[order], self._columns(batch)[order]))
 
     def _is_hidden(self, columns: np.ndarray) -> np.ndarray:
         return columns.any(axis=1) & (self.topic_ids[columns.argmax(axis=1)] == HIDDEN)
