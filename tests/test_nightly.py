@@ -263,7 +263,7 @@ def test_assign_reads_the_named_table(out, command, tmp_path):
         assert pq.read_table(to)["topic_id"].to_pylist() == [topic_of(out)[alike]]
 
 
-@pytest.mark.parametrize("table", ["documents", "topics", "document_topics"])
+@pytest.mark.parametrize("table", ["terms", "topics"])
 def test_assign_names_a_damaged_file(out, command, tmp_path, table):
     (path,) = (out / "data" / table).rglob("*.parquet")
     path.write_bytes(path.read_bytes()[:-9])
