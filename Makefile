@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo ui test test-engines test-encoder lint
+.PHONY: demo ui test test-engines test-encoder test-cluster lint
 
 demo: .venv/.installed
 	$(BIN)/polytopic demo
@@ -18,6 +18,10 @@ test-engines: .venv/.installed-dev .venv/.installed-engines
 
 test-encoder: .venv/.installed-dev .venv/.installed-embedding
 	$(BIN)/pytest -m encoder --fail-on-skip
+
+# Also needs SeaweedFS's `weed` on the PATH: see docs/development.md.
+test-cluster: .venv/.installed-dev .venv/.installed-s3
+	$(BIN)/pytest -m cluster --fail-on-skip
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ import dagster as dg
 
 from polytopic.store.chain import Chain
 from polytopic.store.project import Project
+from polytopic.store.storage import is_settled, move_to_storage
 
 RETRY_SECONDS = 2
 
@@ -38,5 +39,9 @@ class ProjectResource:
     @contextmanager
     def working_on(self, corpus_key: str, lang: str | None = None) -> Iterator[Chain]:
         """Yield the corpus's outputs, safe from any other run that would write or delete them."""
-        with self.retrying(), self.open().working_on(corpus_key, lang):
-            yield Chain(self.open(), unquote(corpus_key))
+        with self.retrying():
+            if not is_settled(project := self.open()):
+                with project.alone():
+                    move_to_storage(project)
+            with project.working_on(corpus_key, lang):
+                yield Chain(self.open(), unquote(corpus_key))

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import regex
 
+from polytopic.store.files import open_parquet
 from polytopic.store.outputs import Output
 
 PREVIEW_ROWS = 10
@@ -50,7 +51,7 @@ def materialised(output: Output | None) -> dg.MaterializeResult:
     name = output.stage if output.stage in rows else next(iter(rows), "")
     metadata |= {"dagster/row_count": rows[name], "rows": dict(rows), "files": [f["path"] for f in record["files"]]}
     if first := next((file for file in record["files"] if file["table"] == name), None):
-        with pq.ParquetFile(output.data / first["path"]) as parquet:
+        with open_parquet(output.data / first["path"]) as parquet:
             schema: pa.Schema = parquet.schema_arrow
             metadata["dagster/column_schema"] = column_schema(zip(schema.names, schema.types, strict=True))
             metadata["preview"] = _preview(name, parquet)

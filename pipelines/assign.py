@@ -15,6 +15,7 @@ from polytopic.corpus.documents import read_documents
 from polytopic.corpus.sources import source_files
 from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
+from polytopic.locations import Location, is_remote
 from polytopic.model import TopicModel
 from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
@@ -23,15 +24,17 @@ from polytopic.store.published import Published
 _BATCH_ROWS, _BATCH_BYTES = 100_000, 18_000_000
 
 
-def _would_read(source: Path, path: Path) -> bool:
+def _would_read(source: Location, path: Location) -> bool:
     """Tell whether a file, folder or glob covers the path, which need not exist yet."""
-    source, path = source.resolve(), path.resolve()
+    if is_remote(source) != is_remote(path):
+        return False
+    source, path = (Path(os.sep, *one.parts) if is_remote(one) else one.resolve() for one in (source, path))
     if "**" in source.parts:
         return fnmatch(str(path), str(source).replace(f"**{os.sep}", "*"))
     return any(one == source or one.match(str(source)) for one in (path, *path.parents))
 
 
-def check_destination(project: Project, inputs: Sequence[Path], to: Path) -> None:
+def check_destination(project: Project, inputs: Sequence[Location], to: Location) -> None:
     if to.suffix != ".parquet":
         raise InputError(f"{to} would be a Parquet file. Pass a name that ends in .parquet to --to.")
     sources = [path for name in project.corpora for path in project.sources_of(name)]
@@ -47,7 +50,7 @@ def _models(project: Project, corpus: str, name: str) -> dict[str, TopicModel]:
 
 
 def assigned(
-    project: Project, inputs: Sequence[Path], corpus: str | None, model: str | None, **columns: str
+    project: Project, inputs: Sequence[Location], corpus: str | None, model: str | None, **columns: str
 ) -> pa.Table:
     """Return doc_id, lang, topic_id and weight for each row. The last two are null where it has no topic."""
     published = Published(project, corpus, None, model)

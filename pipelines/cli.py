@@ -5,7 +5,6 @@ import gc
 import logging
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from polytopic.errors import InputError
 
@@ -23,15 +22,13 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, default_folder: str | None = None) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)
         where = "the project folder" + (f" (default: {default_folder})" if default_folder else "")
-        added.add_argument(
-            "--out", type=Path, metavar="DIR", default=default_folder, required=not default_folder, help=where
-        )
+        added.add_argument("--out", metavar="DIR", default=default_folder, required=not default_folder, help=where)
         return added
 
     command("demo", "Run everything on a model-written sample in six languages.", DEMO_FOLDER)
 
     run = command("run", "Add or update a corpus and find its topics. Without INPUT, run what the project lists.")
-    run.add_argument("inputs", nargs="*", type=Path, default=[], metavar="INPUT", help="a file, folder or glob")
+    run.add_argument("inputs", nargs="*", default=[], metavar="INPUT", help="a file, folder or glob, here or at s3://")
     run.add_argument(
         "--corpus", metavar="NAME", help="the corpus's name (default: the file's stem or the folder's name)"
     )
@@ -45,7 +42,9 @@ def _parser() -> argparse.ArgumentParser:
             help=f"read INPUT {effect} the corpus's sources",
         )
     run.add_argument("--force", action="store_true", help="accept a large loss of documents and failed checks, once")
+    run.add_argument("--take-over", action="store_true", help="go on with the results of another folder in the storage")
     saved = run.add_argument_group("settings, which are saved in DIR/polytopic.toml")
+    saved.add_argument("--storage", metavar="URL", help="keep the results at s3://BUCKET/PREFIX; '' brings them back")
     saved.add_argument("--lang", help="the language to model: en, fr, de, it, es or hi (default: detected)")
     saved.add_argument(
         "--method",
@@ -77,8 +76,8 @@ def _parser() -> argparse.ArgumentParser:
         saved.add_argument(f"--{name}", action=argparse.BooleanOptionalAction, help=effect)
 
     assign = command("assign", "Give the documents of a file the stored topics. The project stays as it is.")
-    assign.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a file, folder or glob")
-    assign.add_argument("--to", type=Path, required=True, metavar="FILE.parquet", help="where to write the rows")
+    assign.add_argument("inputs", nargs="+", metavar="INPUT", help="a file, folder or glob, here or at s3://")
+    assign.add_argument("--to", required=True, metavar="FILE.parquet", help="where to write the rows")
     assign.add_argument("--corpus", metavar="NAME", help="needed if the project has several")
     assign.add_argument("--model", metavar="NAME", help="(default: the corpus's main model)")
     for role in ("text", "id", "lang"):

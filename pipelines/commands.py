@@ -11,6 +11,7 @@ import duckdb
 
 from polytopic.corpus.sources import corpus_name, source_files
 from polytopic.errors import InputError
+from polytopic.locations import Location, is_url, location
 from polytopic.settings.engines import from_options
 from polytopic.settings.fit import method_names
 from polytopic.store.files import write_parquet
@@ -19,6 +20,7 @@ from polytopic.store.project import Project
 from polytopic.store.published import Published
 from polytopic.store.report import report_path
 from polytopic.store.revisions import published_findings
+from polytopic.store.storage import take_over_storage
 
 from .assign import assigned, check_destination
 from .demo import write_demo
@@ -27,15 +29,20 @@ from .planner import Step
 from .update import update
 
 
-def _project(out: Path) -> Project:
-    if out.exists() and not out.is_dir():
+def _project(out: str, storage: str | None = None) -> Project:
+    if is_url(out):
+        raise InputError(
+            "--out is a folder on this machine. To keep the results on S3, add: --storage s3://BUCKET/PREFIX"
+        )
+    if Path(out).is_file():
         raise InputError(f"{out} is a file. Pass a folder to --out.")
-    return Project(out.resolve())
+    project = Project(Path(out).resolve())
+    return project if storage is None else project.with_storage(storage)
 
 
 def _drafted(
     project: Project,
-    inputs: Sequence[Path],
+    inputs: Sequence[Location],
     corpus: str | None,
     options: Mapping[str, Any],
     new_paths: Literal["add", "replace"] | None,
@@ -68,11 +75,13 @@ def _update(project: Project, corpora: Sequence[str]) -> None:
 
 
 def run(
-    out: Path,
-    inputs: Sequence[Path] = (),
+    out: str,
+    inputs: Sequence[str] = (),
     corpus: str | None = None,
     new_paths: Literal["add", "replace"] | None = None,
     force: bool = False,
+    storage: str | None = None,
+    take_over: bool = False,
     **options: Any,
 ) -> None:
     from .summary import describe
@@ -82,10 +91,14 @@ def run(
         options["method"] = list(names) if len(names) > 1 else names[0]
     if "engine" in options:
         options["engine"] = from_options(options["engine"])
+    paths = list(map(location, inputs))
+    if take_over:
+        with (project := _project(out, storage)).alone():
+            take_over_storage(project)
     # Once before the lock, so that a mistake makes no folder, and again under it, on the settings as they then are.
-    project, _ = _drafted(_project(out), inputs, corpus, options, new_paths)
+    project, _ = _drafted(_project(out, storage), paths, corpus, options, new_paths)
     with project.alone():
-        project, corpora = _drafted(_project(out), inputs, corpus, options, new_paths)
+        project, corpora = _drafted(_project(out, storage), paths, corpus, options, new_paths)
         _update(replace(project, forced=force), corpora)
         for finding in published_findings(current_manifest(project)):
             print(f"Warning: {finding.message}", file=sys.stderr)
@@ -93,36 +106,38 @@ def run(
         with suppress(duckdb.IOException):
             for name in corpora:
                 print("\n".join(describe(project, name)))
-    print(f"\nWarehouse  {project.warehouse}\nParquet    {project.data}\nSettings   {project.settings_path}")
+    print(f"\nWarehouse  {project.copy_of(project.warehouse)}")
+    print(f"Parquet    {project.data}\nSettings   {project.settings_path}")
     for name in corpora:
-        print(f"Report     {report_path(project, name)}")
+        print(f"Report     {project.copy_of(report_path(project, name))}")
 
 
 def assign(
-    out: Path, inputs: Sequence[Path], to: Path, corpus: str | None = None, model: str | None = None, **columns: str
+    out: str, inputs: Sequence[str], to: str, corpus: str | None = None, model: str | None = None, **columns: str
 ) -> None:
-    project = _project(out)
-    check_destination(project, inputs, to)
-    write_parquet(to, rows := assigned(project, inputs, corpus, model, **columns))
+    project, paths, destination = _project(out), list(map(location, inputs)), location(to)
+    check_destination(project, paths, destination)
+    write_parquet(destination, rows := assigned(project, paths, corpus, model, **columns))
     print(f"{len(rows) - rows['topic_id'].null_count:,} of {len(rows):,} documents have a topic: {to}")
 
 
 def compare(
-    out: Path, methods: Sequence[str], topics: Sequence[str], corpus: str | None = None, lang: str | None = None
+    out: str, methods: Sequence[str], topics: Sequence[str], corpus: str | None = None, lang: str | None = None
 ) -> None:
     from .compare import compared
 
     corpus, lines = compared(project := _project(out), corpus, lang, methods, topics)
     print(*lines, sep="\n")
-    print(f"\nWarehouse  {project.warehouse}\nReport     {report_path(project, corpus)}")
+    print(f"\nWarehouse  {project.copy_of(project.warehouse)}")
+    print(f"Report     {project.copy_of(report_path(project, corpus))}")
 
 
-def demo(out: Path) -> None:
-    run(out, [write_demo(_project(out).folder)], "demo")
+def demo(out: str) -> None:
+    run(out, [str(write_demo(_project(out).folder))], "demo")
 
 
 def explore(
-    out: Path, words: Sequence[str], corpus: str | None = None, lang: str | None = None, model: str | None = None
+    out: str, words: Sequence[str], corpus: str | None = None, lang: str | None = None, model: str | None = None
 ) -> None:
     explorer = Explorer(Published(_project(out), corpus, lang, model))
     if words:
@@ -131,7 +146,7 @@ def explore(
         explorer.converse()
 
 
-def ui(out: Path, port: int) -> None:
+def ui(out: str, port: int) -> None:
     from .instance import serve_ui
 
     serve_ui(_project(out), port)

@@ -63,6 +63,7 @@ def compared(
     Published(project, corpus, lang)
     with project.alone():
         published = Published(project := Project(project.folder), corpus, lang)
+        project.check_owner()
         chain = Chain(project, published.corpus)
         # `embedding` downloads a model, which only a user who asks for it should wait for.
         usual = [*chain.listed.methods, *(name for name in METHODS if name != "embedding")]

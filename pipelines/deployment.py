@@ -27,8 +27,8 @@ def _state_of_files(project: Project) -> str:
     states: list[object] = [project.settings_path.stat().st_mtime_ns]
     for corpus in project.corpora:
         try:
-            paths = [path for file in source_files(project.sources_of(corpus), project.folder) for path in file.parts]
-            states += [(str(path), state.st_size, state.st_mtime_ns) for path in paths for state in [path.stat()]]
+            files = source_files(project.sources_of(corpus), project.folder)
+            states += [(str(file.path), file.states) for file in files]
         except (InputError, OSError) as error:
             states.append(str(error))
     return fingerprint(states)

@@ -7,6 +7,7 @@ from polytopic.errors import InputError
 from polytopic.store.chain import Chain
 from polytopic.store.cleanup import remove_unused
 from polytopic.store.project import Project
+from polytopic.store.storage import move_to_storage, publish_copy
 
 from .planner import Step, steps_of_corpus, steps_of_project
 
@@ -30,6 +31,7 @@ def update(project: Project, corpora: Sequence[str], execute: Callable[[Iterable
                     now.stage(staged)
 
     with project.alone():
+        move_to_storage(project)
         before = {corpus: (was.staged, was.published) for corpus in corpora for was in [Chain(project, corpus)]}
         for corpus in corpora:
             attempt(steps_of_corpus(project, corpus), [corpus])
@@ -38,6 +40,8 @@ def update(project: Project, corpora: Sequence[str], execute: Callable[[Iterable
             attempt(steps_of_project(project), corpora)
         if not refusals:
             project.save_draft()
+        if project.settings_path.exists():
+            publish_copy(project, project.settings_path)
         remove_unused(Project(project.folder))
     if refusals:
         raise InputError("\n".join(dict.fromkeys(map(str, refusals))))

@@ -1,10 +1,21 @@
+import os
 import shutil
+import uuid
 
 import pytest
 from hypothesis import settings
 
+from s3_server import aws_variables, closed_port, serving
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """No test can reach Amazon, whatever the user's environment says."""
+    for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+        del os.environ[name]
+    os.environ.update(aws_variables(closed_port()))
 
 
 def pytest_addoption(parser):
@@ -39,3 +50,25 @@ def browser():
         pytest.skip("needs Chromium: apt-get install chromium fonts-noto-core")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as chromium:
         yield chromium
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    """The AWS variables that lead to a real server. Tests that use it carry the `cluster` marker."""
+    pytest.importorskip("s3fs")
+    if not shutil.which("weed"):
+        pytest.skip("needs SeaweedFS's weed on the PATH")
+    with serving(tmp_path_factory.mktemp("s3")) as variables:
+        yield variables
+
+
+@pytest.fixture
+def bucket(s3_server, monkeypatch):
+    """A new, empty bucket, which this process and its children can reach."""
+    from upath import UPath
+
+    for name, value in s3_server.items():
+        monkeypatch.setenv(name, value)
+    path = UPath(f"s3://bucket-{uuid.uuid4().hex[:8]}", use_listings_cache=False, skip_instance_cache=True)
+    path.fs.mkdir(path.drive)
+    return path

@@ -64,7 +64,7 @@ def _chosen_table(tables: Mapping[str, Sequence[str]], path: Path, settings: Rea
     return likely[0]
 
 
-def _read_parquet(file: SourceFile, stack: ExitStack) -> Sheet:
+def _read_parquet(file: SourceFile[Path], stack: ExitStack) -> Sheet:
     parquet = stack.enter_context(pq.ParquetFile(file.path, buffer_size=1 << 20, pre_buffer=False))
     names = parquet.schema_arrow.names
     folders = (folder.partition("=") for folder in Path(file.name).parent.parts)
@@ -89,7 +89,7 @@ def _read_workbook(path: Path, settings: ReadSettings, stack: ExitStack) -> Shee
     return sheets[_chosen_table({name: sheet.names for name, sheet in sheets.items()}, path, settings)]
 
 
-def _read_database(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Sheet:
+def _read_database(file: SourceFile[Path], settings: ReadSettings, stack: ExitStack) -> Sheet:
     config: dict[str, Any] = {"autoinstall_known_extensions": False}
     try:
         database = duckdb.connect(file.path, read_only=True, config=config)
@@ -118,7 +118,7 @@ def read_plain(path: Path) -> str:
     return "".join(lines)
 
 
-def is_one_document(file: SourceFile, settings: ReadSettings) -> bool:
+def is_one_document(file: SourceFile[Path], settings: ReadSettings) -> bool:
     """A text file is, unless it is a spreadsheet saved as text."""
     if file.ending not in PLAIN or not file.named:
         return file.ending in PLAIN
@@ -126,7 +126,7 @@ def is_one_document(file: SourceFile, settings: ReadSettings) -> bool:
     return not has_text_column(names, settings)
 
 
-def read_sheet(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Sheet:
+def read_sheet(file: SourceFile[Path], settings: ReadSettings, stack: ExitStack) -> Sheet:
     """The rows can be read while `stack` is open."""
     if file.ending == ".parquet":
         return _read_parquet(file, stack)

@@ -3,7 +3,10 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import duckdb
@@ -14,6 +17,7 @@ from polytopic.corpus.columns import ROLES, SAMPLE_ROWS, find_columns
 from polytopic.corpus.formats import is_one_document, read_plain, read_sheet
 from polytopic.corpus.sources import SourceFile
 from polytopic.errors import InputError
+from polytopic.locations import download, is_remote
 from polytopic.settings import ReadSettings
 
 _DAMAGE = (OSError, EOFError, UnicodeError, RecursionError, zlib.error, pa.ArrowException, duckdb.Error, CalamineError)
@@ -33,7 +37,7 @@ class Record(NamedTuple):
     """Whether it ends early: the last values were left off, or an unquoted line break cut it."""
 
 
-def _records(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Iterator[Record]:
+def _records(file: SourceFile[Path], settings: ReadSettings, stack: ExitStack) -> Iterator[Record]:
     if is_one_document(file, settings):
         yield Record(file.name, 1, False, read_plain(file.path), file.name, carried=(None,) * len(settings.carry))
         return
@@ -57,7 +61,7 @@ def _records(file: SourceFile, settings: ReadSettings, stack: ExitStack) -> Iter
         yield Record(file.name, number, unreadable, text, doc_id, lang, date, label, extra, ragged)
 
 
-def read_records(file: SourceFile, settings: ReadSettings) -> Iterator[Record]:
+def _read_local(file: SourceFile[Path], settings: ReadSettings) -> Iterator[Record]:
     try:
         # As a failed export leaves it: reading on would delete its documents from the results.
         if not file.path.stat().st_size and not is_one_document(file, settings):
@@ -71,3 +75,18 @@ def read_records(file: SourceFile, settings: ReadSettings) -> Iterator[Record]:
         raise InputError(
             f"{file.path} is damaged, protected or not a {file.ending} file ({type(error).__name__}). Export it again."
         ) from None
+
+
+def read_records(file: SourceFile, settings: ReadSettings) -> Iterator[Record]:
+    """An object is downloaded first, since most formats are read more than once, or only from a file."""
+    if not is_remote(file.path):
+        yield from _read_local(file, settings)
+        return
+    with TemporaryDirectory() as folder:
+        for part in filter(is_remote, file.parts):
+            download(part, Path(folder, part.name))
+        fetched = Path(folder, file.path.name)
+        try:
+            yield from _read_local(replace(file, path=fetched), settings)
+        except InputError as error:
+            raise InputError(str(error).replace(str(fetched), str(file.path))) from None

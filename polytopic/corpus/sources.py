@@ -1,12 +1,13 @@
 """Files, folders and globs to the files that they hold now."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar, cast
 
 from polytopic.errors import InputError
+from polytopic.locations import WILDCARD, Location, exists, find, is_file, name_within, state
 from polytopic.texts import mended
 
 DELIMITED = (".csv", ".tsv")
@@ -16,19 +17,21 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 DATABASES = (".duckdb", ".ddb", ".db")
 ENDINGS = (*DELIMITED, *JSON, *PLAIN, *WORKBOOKS, *DATABASES, ".parquet")
 
-_WILDCARD = re.compile(r"[*?[]")
 # Hidden files, what offices and systems leave beside documents, and what a project stores.
 _NOT_DATA = re.compile(
     r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|_SUCCESS|_temporary|_delta_log|.*\.wal"
-    r"|polytopic\.toml|warehouse\.duckdb|fingerprint=.*|_outputs|_staged|_manifests"
+    r"|polytopic\.toml|polytopic-owner\.json|warehouse\.duckdb|fingerprint=.*|_outputs|_staged|_manifests"
 )
+
+AnyPath = TypeVar("AnyPath", bound=Location)
 
 
 @dataclass(frozen=True)
-class SourceFile:
-    path: Path
+class SourceFile(Generic[AnyPath]):
+    path: AnyPath
     name: str
     """The path within its source."""
+    state: str
     named: bool = False
     """Whether the user named this very file."""
 
@@ -41,58 +44,67 @@ class SourceFile:
         return self.ending in ENDINGS
 
     @property
-    def parts(self) -> list[Path]:
+    def parts(self) -> list[AnyPath]:
         """The files that hold its content: an open database keeps its latest rows in a log."""
-        log = Path(f"{self.path}.wal")
-        return [self.path, log] if log.exists() else [self.path]
+        log = cast(AnyPath, self.path.with_name(f"{self.path.name}.wal"))
+        return [self.path, log] if self.ending in DATABASES and exists(log) else [self.path]
+
+    @property
+    def states(self) -> list[str]:
+        return [self.state, *map(state, self.parts[1:])]
 
 
-def _root(source: Path) -> Path:
+def _root(source: Location) -> Location:
     """Return a glob's folder, or else the source itself. A path that exists is never a glob."""
-    while not source.exists() and _WILDCARD.search(str(source)):
+    while WILDCARD.search(str(source)) and not exists(source):
         source = source.parent
     return source
 
 
-def corpus_name(sources: Sequence[Path]) -> str:
+def corpus_name(sources: Sequence[Location]) -> str:
     """Several sources, as a shell makes of a glob, are named after the folder that they share, as the glob is."""
-    root = _root(sources[0])
-    if len(sources) > 1:
-        root = Path(os.path.commonpath([_root(source).absolute() for source in sources]))
-    return mended(root.resolve().name if root.is_dir() else Path(re.sub(r"(?i)\.gz$", "", root.name)).stem)
+    first, *others = (_root(source).absolute() for source in sources)
+    shared = (path for path in (first, *first.parents) if all(path in (one, *one.parents) for one in others))
+    root = next(shared, first)
+    if is_file(root):
+        return mended(Path(re.sub(r"(?i)\.gz$", "", root.name)).stem)
+    return mended(root.resolve().name or root.drive)
 
 
-def _files_of(source: Path, project: Path, prefixed: bool) -> list[SourceFile]:
-    if source.is_file():
-        file = SourceFile(source, mended(source.name), named=True)
+def _files_of(source: Location, project: Path, prefixed: bool) -> list[SourceFile]:
+    if is_file(source):
+        file = SourceFile(source, mended(source.name), state(source), named=True)
         if not file.is_readable:
             raise InputError(f"Cannot read {source}: its name must end in one of {', '.join(ENDINGS)}.")
         return [file]
     root = _root(source).resolve()
-    pattern = str(source.relative_to(_root(source)) if not source.exists() else "**")
+    pattern = name_within(_root(source), source)
     try:
-        matches = [root] if pattern == "**" else list(root.glob(pattern))
+        paths = find(root, pattern, f"{pattern}/**/*") if pattern else find(root, "**/*")
     except ValueError as error:
+        if isinstance(error, InputError):
+            raise
         raise InputError(f"{source} is not a valid glob: {error}.") from None
-    paths = {path for match in matches for path in (match.rglob("*") if match.is_dir() else [match]) if path.is_file()}
     projects = {project, *(path.parent for path in paths if path.name == "polytopic.toml")} - {root, *root.parents}
+    prefix = f"{root.name or root.drive}/" if prefixed else ""
     files = [
-        SourceFile(path, mended(path.relative_to(root.parent if prefixed else root).as_posix()))
-        for path in sorted(paths)
-        if projects.isdisjoint(path.parents) and not any(map(_NOT_DATA.fullmatch, path.relative_to(root).parts))
+        SourceFile(path, mended(prefix + name), paths[path])
+        for path in paths
+        for name in [name_within(root, path)]
+        if projects.isdisjoint(path.parents) and not any(map(_NOT_DATA.fullmatch, name.split("/")))
     ]
     if any(file.is_readable and file.ending not in PLAIN for file in files):
         files = [file for file in files if file.path.stem.upper() != "README"]
     if not any(file.is_readable for file in files):
-        if source.exists():
+        if exists(source):
             raise InputError(f"{source} has no documents: no file in it ends in {', '.join(ENDINGS)}.")
         raise InputError(f"There is no file {source}. Check the path.")
     return files
 
 
-def source_files(sources: Sequence[Path], project: Path) -> list[SourceFile]:
+def source_files(sources: Sequence[Location], project: Path) -> list[SourceFile]:
     """Return each file once, less the project's own. A missing source is an error, never a deletion."""
-    files: dict[Path, SourceFile] = {}
+    files: dict[Location, SourceFile] = {}
     for position, source in enumerate(sources):
         # Later folders put their own name first, so that adding one neither changes nor repeats a file's name.
         for file in _files_of(source, project.resolve(), prefixed=position > 0):

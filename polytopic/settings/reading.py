@@ -1,10 +1,11 @@
 """Settings of the documents stage."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from polytopic.languages import check_language
+from polytopic.locations import location
 from polytopic.settings.base import Settings
 
 
@@ -23,6 +24,14 @@ class ReadSettings(Settings):
     date_order: Literal["day-first", "month-first"] | None = None
     carry: tuple[str, ...] = ()
     """Other columns to keep in the warehouse."""
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _without_credentials(cls, sources: Any) -> Any:
+        """Before any other check, whose message would quote them."""
+        for source in sources if isinstance(sources, list | tuple) else [sources]:
+            location(str(source))
+        return sources
 
     @field_validator("carry")
     @classmethod

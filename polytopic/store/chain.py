@@ -12,12 +12,13 @@ from typing import Any
 from polytopic.corpus.sources import SourceFile, source_files
 from polytopic.errors import InputError
 from polytopic.languages import RESOURCES, STOP_LISTS, supported_languages
+from polytopic.locations import is_remote
 from polytopic.settings import FitSettings, ReadSettings
 from polytopic.settings.community import GRAPH_SETTINGS
 from polytopic.settings.engines import EngineChoice, engine_for
 from polytopic.settings.nightly import Edit
 from polytopic.settings.text import TOKEN_SETTINGS
-from polytopic.store.files import FORMAT_VERSION, DamagedError, digest, read_json, write_json
+from polytopic.store.files import FORMAT_VERSION, DamagedError, digest, read_json, remove, write_json
 from polytopic.store.manifests import STAGED, Entry, current_manifest
 from polytopic.store.outputs import JOINT, Output, fingerprint, id_scope
 from polytopic.store.project import Project
@@ -49,6 +50,11 @@ def code_digest(package: str) -> str:
 def _resources(lang: str) -> list[str]:
     files = (*sorted((RESOURCES / lang).iterdir()), STOP_LISTS / f"{lang}.txt")
     return [*map(digest, files), *map(version, ("PyStemmer", "indic-nlp-library", "regex"))]
+
+
+def _content(file: SourceFile) -> list[str]:
+    """An object's tag follows its content, so it need not be downloaded. A file's time does not."""
+    return file.states if is_remote(file.path) else list(map(digest, file.parts))
 
 
 class Chain:
@@ -114,7 +120,7 @@ class Chain:
     def documents_of_sources(self) -> tuple[list[SourceFile], Output]:
         """Return the files that the sources hold now, and the output for their contents."""
         files = source_files(self.project.sources_of(self.corpus), self.project.folder)
-        contents = [(file.name, file.is_readable and list(map(digest, file.parts))) for file in files]
+        contents = [(file.name, file.is_readable and _content(file)) for file in files]
         made_from = (contents, self._read_settings, supported_languages(), self.frozen_languages, code_digest("corpus"))
         recipe = self._output("documents", None, *made_from).fingerprint
         earlier = self.earlier_documents() if self.settings.keep_earlier else None
@@ -125,7 +131,7 @@ class Chain:
 
     def stage(self, documents: Output | None) -> None:
         if documents is None:
-            self.pointer.unlink(missing_ok=True)
+            remove(self.pointer)
         elif not self.staged or self.staged.fingerprint != documents.fingerprint:
             write_json(self.pointer, {"fingerprint": documents.fingerprint})
 

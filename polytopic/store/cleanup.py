@@ -2,8 +2,15 @@
 
 from polytopic.store.chain import Chain
 from polytopic.store.files import DRAFTS
-from polytopic.store.manifests import MANIFESTS, STAGED, current_manifest, manifest_path, records_of, stamp_path
-from polytopic.store.outputs import RECORDS, Output
+from polytopic.store.manifests import (
+    current_manifest,
+    manifest_path,
+    records_of,
+    remove_stored,
+    stamp_path,
+    stored_files,
+)
+from polytopic.store.outputs import Output
 from polytopic.store.project import Project
 
 
@@ -20,12 +27,5 @@ def remove_unused(project: Project) -> None:
         files += [file for entry in manifest["corpora"].values() for file in entry["history"]]
         used = {project.data / file["path"] for file in files} | {output.record_path for output in outputs}
         used |= {manifest_path(project, manifest["revision"]), stamp_path(project)} | {c.pointer for c in chains}
-        # The user may keep files of their own under `data/`, sources included.
-        ours = ["*/corpus=*/**/fingerprint=*/*", f"{RECORDS}/*", f"{STAGED}/*", f"{MANIFESTS}/*"]
-        found = {path for pattern in ours for path in project.data.glob(pattern)} | {*project.folder.glob(DRAFTS)}
-        for path in found - used:
-            if path.is_file():
-                path.unlink()
-        for folder in sorted(project.data.glob("*/corpus=*/**"), reverse=True):
-            if folder.is_dir() and not any(folder.iterdir()):
-                folder.rmdir()
+        project.check_owner()
+        remove_stored(project.data, {*stored_files(project.data), *project.folder.glob(DRAFTS)} - used)

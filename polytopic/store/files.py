@@ -2,21 +2,25 @@
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from hashlib import file_digest
+from hashlib import file_digest, sha256
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from polytopic.errors import InputError
+from polytopic.locations import Location, download, is_remote, s3
 
 FORMAT_VERSION = 1
 DRAFTS = f".{'[0-9a-f]' * 32}.draft*"
+_CHECKSUM = "polytopic-digest"
 File = dict[str, Any]
 """A stored file's `table`, `lang`, `model`, `path` within the data folder, `rows` and `digest`."""
 
@@ -31,23 +35,39 @@ def _digest(path: Path, *_state: int) -> str:
         return file_digest(file, "sha256").hexdigest()[:32]
 
 
-def digest(path: Path) -> str:
-    """Return a checksum of the file. A process reads it again only once it has changed."""
+def digest(path: Location) -> str:
+    """Return a checksum of the file. A process reads it again only once it has changed.
+
+    An object carries the checksum that it was written with. Only one that another program wrote is downloaded.
+    """
+    if is_remote(path):
+        with s3(path) as filesystem:
+            if carried := filesystem.metadata(path.path).get(_CHECKSUM):
+                return carried
+            with filesystem.open(path.path) as file:
+                return file_digest(file, "sha256").hexdigest()[:32]
     state = path.stat()
     return _digest(path, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
 
 
-def is_intact(data: Path, file: File) -> bool:
-    return (path := data / file["path"]).exists() and digest(path) == file["digest"]
+def has_digest(path: Location, expected: str) -> bool:
+    try:
+        return digest(path) == expected
+    except FileNotFoundError:
+        return False
 
 
-def read_stored(data: Path, file: File, columns: list[str] | None = None) -> pa.Table:
+def is_intact(data: Location, file: File) -> bool:
+    return has_digest(data / file["path"], file["digest"])
+
+
+def read_stored(data: Location, file: File, columns: list[str] | None = None) -> pa.Table:
     if not is_intact(data, file):
         raise DamagedError(f"{data / file['path']} is damaged or missing. Repair it with: polytopic run --out DIR")
     return read_parquet(data / file["path"], columns)
 
 
-def check_format(version: object, path: Path) -> None:
+def check_format(version: object, path: Location) -> None:
     if version != FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {version}, but this polytopic reads version {FORMAT_VERSION}. "
@@ -69,15 +89,55 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    with replacing(path) as draft:
-        stamped = {"format_version": FORMAT_VERSION, **content}
-        draft.write_text(json.dumps(stamped, ensure_ascii=False, indent=1), encoding="utf-8")
+def write_bytes(path: Location, content: bytes) -> None:
+    """An object appears whole by itself, so it needs no draft."""
+    if is_remote(path):
+        with s3(path) as filesystem:
+            filesystem.pipe_file(path.path, content, Metadata={_CHECKSUM: sha256(content).hexdigest()[:32]})
+    else:
+        with replacing(path) as draft:
+            draft.write_bytes(content)
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_bytes(path: Location, limit: int | None = None) -> bytes:
+    if is_remote(path):
+        with s3(path) as filesystem:
+            return filesystem.cat_file(path.path, end=limit, max_concurrency=1)
+    with path.open("rb") as file:
+        return file.read(limit or -1)
+
+
+def copy(source: Location, target: Location) -> None:
+    if is_remote(source):
+        with TemporaryDirectory() as folder:
+            download(source, fetched := Path(folder, source.name))
+            copy(fetched, target)
+    elif is_remote(target):
+        metadata = {_CHECKSUM: digest(source)}
+        with s3(target) as filesystem:
+            filesystem.put_file(str(source), target.path, Metadata=metadata)
+    else:
+        with replacing(target) as draft:
+            shutil.copyfile(source, draft)
+
+
+def remove(path: Location) -> None:
+    if is_remote(path):
+        with s3(path) as filesystem:
+            filesystem.rm_file(path.path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_json(path: Location, content: dict[str, Any]) -> None:
+    stamped = {"format_version": FORMAT_VERSION, **content}
+    write_bytes(path, json.dumps(stamped, ensure_ascii=False, indent=1).encode())
+
+
+def read_json(path: Location) -> dict[str, Any]:
+    stored = read_bytes(path)
     try:
-        content = json.loads(path.read_text(encoding="utf-8"))
+        content = json.loads(stored)
     except ValueError:
         raise DamagedError(
             f"{path} is damaged. Restore it from a backup, or delete it to start the topics and their ids anew."
@@ -86,11 +146,15 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def write_parquet(path: Path, table: pa.Table) -> None:
-    with replacing(path) as draft:
-        pq.write_table(table, draft, compression="zstd", write_page_checksum=True)
+def write_parquet(path: Location, table: pa.Table) -> None:
+    pq.write_table(table, buffer := pa.BufferOutputStream(), compression="zstd", write_page_checksum=True)
+    write_bytes(path, buffer.getvalue().to_pybytes())
 
 
-def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
-    with pq.ParquetFile(path, page_checksum_verification=True) as file:
+def open_parquet(path: Location) -> pq.ParquetFile:
+    return pq.ParquetFile(pa.py_buffer(read_bytes(path)) if is_remote(path) else path, page_checksum_verification=True)
+
+
+def read_parquet(path: Location, columns: list[str] | None = None) -> pa.Table:
+    with open_parquet(path) as file:
         return file.read(columns)

@@ -1,9 +1,12 @@
 """The manifest, which says which outputs are the project's results."""
 
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
-from polytopic.store.files import read_json
+from polytopic.locations import Location, find, is_remote
+from polytopic.shards import Shards
+from polytopic.store.files import read_json, remove
+from polytopic.store.outputs import RECORDS
 from polytopic.store.project import Project
 
 Manifest = dict[str, Any]
@@ -18,16 +21,32 @@ def records_of(entry: Entry) -> list[dict[str, Any]]:
     return [*entry["outputs"], *entry.get("comparisons", ())]
 
 
-def manifest_path(project: Project, revision: int) -> Path:
+def manifest_path(project: Project, revision: int) -> Location:
     return project.data / MANIFESTS / f"{revision:08}.json"
 
 
-def stamp_path(project: Project) -> Path:
+def stamp_path(project: Project) -> Location:
     """Return the file that says which manifest the warehouse was built from."""
     return project.data / STAGED / "warehouse.json"
 
 
-def current_manifest(project: Project) -> Manifest:
+def manifest_in(data: Location) -> Manifest:
     """Return the `revision`, and an entry for each of the `corpora`."""
-    paths = sorted((project.data / MANIFESTS).glob("[0-9]*.json"))
+    paths = list(find(data, f"{MANIFESTS}/[0-9]*.json"))
     return read_json(paths[-1]) if paths else {"revision": 0, "corpora": {}}
+
+
+def current_manifest(project: Project) -> Manifest:
+    return manifest_in(project.data)
+
+
+def stored_files(data: Location) -> list[Location]:
+    """Return all that runs have stored. The user may keep files of their own beside them, sources included."""
+    return list(find(data, "*/corpus=*/**/fingerprint=*/*", f"{RECORDS}/*", f"{STAGED}/*", f"{MANIFESTS}/*"))
+
+
+def remove_stored(data: Location, paths: Iterable[Location]) -> None:
+    list(Shards.of(list(paths)).map(remove))
+    for folder in () if is_remote(data) else sorted(data.glob("*/corpus=*/**"), reverse=True):
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()

@@ -1,27 +1,26 @@
 """A stage's Parquet files: written once, and named by a fingerprint of what made them."""
 
 import json
-import shutil
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import regex
 
 from polytopic.errors import InputError
+from polytopic.locations import Location
 from polytopic.shards import Shards
 from polytopic.store.files import (
     DamagedError,
     File,
+    copy,
     digest,
     is_intact,
     read_json,
     read_stored,
-    replacing,
     write_json,
     write_parquet,
 )
@@ -58,7 +57,7 @@ def id_scope(lang: str | None, model: str | None) -> str:
 class Output:
     """The files lie in `TABLE/corpus=…/lang=…/model=…/fingerprint=…/`. A record, written last, lists them."""
 
-    data: Path
+    data: Location
     stage: str
     corpus: str
     lang: str | None
@@ -71,7 +70,7 @@ class Output:
     _first_part: int = 0
 
     @classmethod
-    def of(cls, data: Path, record: dict[str, Any]) -> "Output":
+    def of(cls, data: Location, record: dict[str, Any]) -> "Output":
         """Return the output that a manifest's record describes."""
         return cls(data, **{name: record[name] for name in _IDENTITY}, _published=record)
 
@@ -98,7 +97,7 @@ class Output:
         return basis if basis.is_complete else None
 
     @property
-    def record_path(self) -> Path:
+    def record_path(self) -> Location:
         return self.data / RECORDS / f"{self.stage}-{self.fingerprint}.json"
 
     @property
@@ -110,9 +109,12 @@ class Output:
 
     @property
     def record(self) -> dict[str, Any]:
-        if not self._published and not self.record_path.exists():
-            raise InputError(f"The {self.stage} of {self.place} are missing or out of date. Materialise them first.")
-        return self._published or read_json(self.record_path)
+        try:
+            return self._published or read_json(self.record_path)
+        except FileNotFoundError:
+            raise InputError(
+                f"The {self.stage} of {self.place} are missing or out of date. Materialise them first."
+            ) from None
 
     @property
     def summary(self) -> Summary:
@@ -127,7 +129,9 @@ class Output:
         write_json(self.record_path, identity | {"summary": summary, "files": self.written})
         return True
 
-    def _add(self, name: str, lang: str | None, model: str | None, rows: int, write: Callable[[Path], None]) -> None:
+    def _add(
+        self, name: str, lang: str | None, model: str | None, rows: int, write: Callable[[Location], None]
+    ) -> None:
         keys = {"table": name, "lang": lang, "model": model}
         part = self._first_part + sum(keys.items() <= file.items() for file in self.written)
         folders = [
@@ -147,12 +151,8 @@ class Output:
 
     def copy(self, file: File) -> None:
         """Add another output's part."""
-
-        def write(path: Path) -> None:
-            with replacing(path) as draft:
-                shutil.copyfile(self.data / file["path"], draft)
-
-        self._add(file["table"], file["lang"], file["model"], file["rows"], write)
+        source = self.data / file["path"]
+        self._add(file["table"], file["lang"], file["model"], file["rows"], lambda path: copy(source, path))
 
     def write_shards(self, shards: Shards[Any]) -> None:
         """Add parts, each written where it is made. A shard maps names to tables, or to files to copy."""

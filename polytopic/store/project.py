@@ -11,24 +11,34 @@ from typing import Any, Literal
 
 import tomlkit
 from filelock import BaseFileLock, FileLock
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from polytopic.errors import InputError, suggest
+from polytopic.locations import Location, exists, is_remote, location
 from polytopic.settings import CorpusSettings, Settings
 from polytopic.settings.nightly import NightlySettings
 from polytopic.shards import Makers, on_threads
-from polytopic.store.files import FORMAT_VERSION, check_format, replacing
+from polytopic.store.files import FORMAT_VERSION, check_format, read_json, replacing
 from polytopic.store.outputs import escape, fingerprint
 
 progress = logging.getLogger("polytopic.progress")
 # A folder's name holds 255 bytes, "corpus=" included.
 LONGEST_NAME_BYTES = 240
+OWNER = "polytopic-owner.json"
 
 
 class _SettingsFile(Settings):
     format_version: int = FORMAT_VERSION
+    storage: str = ""
     nightly: NightlySettings = Field(default_factory=NightlySettings)
     corpora: dict[str, CorpusSettings] = Field(default_factory=dict)
+
+    @field_validator("storage")
+    @classmethod
+    def _normalised(cls, storage: str) -> str:
+        if storage and not is_remote(place := location(storage)) and not place.is_absolute():
+            raise ValueError("Write s3://BUCKET/PREFIX, or the full path of a folder.")
+        return storage and str(place)
 
 
 @dataclass(frozen=True)
@@ -44,9 +54,63 @@ class Project:
     def settings_path(self) -> Path:
         return self.folder / "polytopic.toml"
 
+    def place(self, name: str) -> Location:
+        return location(name, self.folder)
+
+    def name_of(self, place: Location) -> str:
+        return "" if place == self.folder else str(place)
+
     @property
-    def data(self) -> Path:
-        return self.folder / "data"
+    def storage(self) -> Location:
+        """Where the settings want the results."""
+        return self.place(self._settings.storage)
+
+    @property
+    def marker_path(self) -> Path:
+        return self.folder / ".storage.json"
+
+    @property
+    def marker(self) -> dict[str, Any]:
+        """Once it has used a storage, the folder's `id`, the results' `home`, and any place that they have `left`."""
+        return read_json(self.marker_path) if self.marker_path.exists() else {}
+
+    @property
+    def home(self) -> Location:
+        """Where the results are. A changed setting takes effect when the next run has moved them."""
+        if marker := self.marker:
+            return self.place(marker["home"])
+        return self.folder if any(self.folder.glob("data/_*/*.json")) else Project(self.folder).storage
+
+    @property
+    def data(self) -> Location:
+        return self.home / "data"
+
+    def copy_of(self, path: Path) -> Location:
+        return self.home / path.relative_to(self.folder).as_posix()
+
+    @property
+    def identity(self) -> str:
+        """A copy of the folder has another, so that it cannot change the original's results."""
+        return fingerprint(self.marker.get("id"), str(self.folder))
+
+    def owns(self, place: Location) -> bool:
+        return place == self.folder or (exists(place / OWNER) and read_json(place / OWNER)["owner"] == self.identity)
+
+    def check_home(self) -> None:
+        """An empty place must not pass for a new project, whose topics would get new ids."""
+        if self.marker and (home := self.home) != self.folder and not exists(home / OWNER):
+            raise InputError(
+                f"The results are no longer at {home}. Check AWS_ENDPOINT_URL, or restore them. "
+                "To start anew there, with new topic ids, run with --take-over."
+            )
+
+    def check_owner(self) -> None:
+        if not self.owns(self.home):
+            self.check_home()
+            raise InputError(
+                f"{self.home} belongs to another project folder, or to this one before it was moved or copied. "
+                "Run with --take-over to go on with those results here, or with another --storage to copy them."
+            )
 
     @property
     def makers(self) -> Makers:
@@ -64,6 +128,7 @@ class Project:
     @contextmanager
     def working_on(self, *partition: str | None) -> Iterator[None]:
         """Work beside the steps of other partitions, but not beside anyone who has the project `alone`."""
+        self.check_owner()
         with ExitStack() as stack:
             with self.lock:
                 stack.enter_context(FileLock(self.folder / ".locks" / fingerprint(*partition), is_singleton=True))
@@ -116,22 +181,35 @@ class Project:
             raise InputError(f"{self.settings_path} lists no corpus {corpus!r}. {hint}")
         return self.corpora[corpus]
 
-    def sources_of(self, corpus: str) -> list[Path]:
-        return [self.folder / source for source in self.settings_of(corpus).sources]
+    def sources_of(self, corpus: str) -> list[Location]:
+        return list(map(self.place, self.settings_of(corpus).sources))
+
+    def _as_source(self, path: Location) -> str:
+        if is_remote(path):
+            return str(path)
+        path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+        # Paths inside the folder are kept relative, so that it can be moved.
+        return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+
+    def with_storage(self, storage: str) -> "Project":
+        if (storage := _SettingsFile.checked({"storage": storage}).storage) == self._settings.storage:
+            return self
+        document = tomlkit.parse(self._toml)
+        if storage:
+            document["storage"] = storage
+        else:
+            document.pop("storage", None)
+        return replace(self, draft=tomlkit.dumps(document))
 
     def with_corpus(
         self,
         corpus: str,
-        paths: Sequence[Path],
+        paths: Sequence[Location],
         options: Mapping[str, Any],
         new_paths: Literal["add", "replace"] | None = None,
     ) -> "Project":
         """Return the project with a corpus added or changed, as a draft. The user's comments stay."""
-        # Paths inside the folder are kept relative, so that it can be moved.
-        sources = [
-            (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
-            for path in (path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths)
-        ]
+        sources = list(map(self._as_source, paths))
         known = self.corpora[corpus].sources if corpus in self.corpora else ()
         if known and not new_paths and not set(sources) <= set(known):
             raise InputError(

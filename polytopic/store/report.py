@@ -10,14 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.errors import InputError
+from polytopic.locations import Location, find
 from polytopic.report.details import MODEL_TABLES, Language, detail_tables
 from polytopic.report.page import page, page_code
 from polytopic.store.chain import Chain
-from polytopic.store.files import DRAFTS, File, read_stored, replacing
+from polytopic.store.files import DRAFTS, File, read_bytes, read_stored, remove, write_bytes
 from polytopic.store.manifests import Entry, current_manifest
 from polytopic.store.outputs import Output, Summary, escape, fingerprint
 from polytopic.store.project import Project
 from polytopic.store.stages import build_logged, modelled, term_uses
+from polytopic.store.storage import is_copied, publish_copy
 from polytopic.store.warehouse import limit_memory
 from polytopic.text.analysis import token_table
 from polytopic.text.vocabulary import Vocabulary
@@ -68,41 +70,52 @@ def report_path(project: Project, corpus: str) -> Path:
     return project.folder / "report" / f"{escape(corpus)}.html"
 
 
-def _opening(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(300)
+def _opening(path: Location) -> bytes:
+    return read_bytes(path, 300)
 
 
-def _stamp(path: Path, entry: Entry) -> str:
+def _stamp(path: Location, entry: Entry) -> str:
     """It starts with the file's own name, so that a user's copy of a report is not taken for ours."""
     return fingerprint(path.name) + fingerprint(entry, page_code())
 
 
-def outdated_reports(project: Project) -> dict[Path, str | None]:
+def _is_ours(path: Location) -> bool:
+    return fingerprint(path.name).encode() in _opening(path)
+
+
+def outdated_reports(project: Project) -> dict[Location, str | None]:
     """Return the files that are not as the current revision has them, each with its corpus, or None if it must go."""
     corpora = current_manifest(project)["corpora"]
-    ours = [path for path in project.folder.glob("report/*.html") if fingerprint(path.name).encode() in _opening(path)]
+    places = {project.folder, project.home}
+    found = (path for place in places for path in find(place, "report/*.html") if _is_ours(path))
     # What a killed run left half written may quote documents too.
-    outdated: dict[Path, str | None] = dict.fromkeys([*ours, *project.folder.glob(f"report/{DRAFTS}")])
+    drafts = (path for place in places for path in find(place, f"report/{DRAFTS}"))
+    outdated: dict[Location, str | None] = dict.fromkeys([*found, *drafts])
     for corpus, entry in corpora.items():
-        outdated[path := report_path(project, corpus)] = corpus
-        if path in ours and _stamp(path, entry).encode() in _opening(path):
+        path = report_path(project, corpus)
+        if not (path in outdated and _stamp(path, entry).encode() in _opening(path) and is_copied(project, path)):
+            outdated[path] = corpus
+        else:
             del outdated[path]
+        if project.home != project.folder:
+            outdated.pop(project.copy_of(path), None)
     return outdated
 
 
 def write_reports(project: Project) -> list[Path]:
     """Bring the report of each corpus in the warehouse up to date, and delete those of corpora that have left it."""
     with project.lock:
+        project.check_owner()
         corpora = current_manifest(project)["corpora"]
         for path, corpus in outdated_reports(project).items():
             if corpus is None:
-                path.unlink()
+                remove(path)
                 continue
             try:
-                with duckdb.connect(project.warehouse, read_only=True) as database, replacing(path) as draft:
+                with duckdb.connect(project.warehouse, read_only=True) as database:
                     limit_memory(database, [corpora[corpus]])
-                    draft.write_bytes(page(database, corpus, stamp=_stamp(path, corpora[corpus])).encode())
+                    write_bytes(path, page(database, corpus, stamp=_stamp(path, corpora[corpus])).encode())
+                publish_copy(project, report_path(project, corpus))
             except duckdb.IOException:
                 raise InputError(
                     f"The reports are drawn from {project.warehouse}, which is missing or open for writing. "

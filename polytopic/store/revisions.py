@@ -14,6 +14,7 @@ from polytopic.store.history import lineage_of, repaired, retained, snapshot
 from polytopic.store.manifests import Entry, Manifest, current_manifest, manifest_path, stamp_path
 from polytopic.store.outputs import Output, fingerprint
 from polytopic.store.project import Project
+from polytopic.store.storage import is_copied, publish_copy
 from polytopic.store.warehouse import filled_warehouse, insert, load
 
 
@@ -64,7 +65,7 @@ def is_published(project: Project) -> bool:
         name: _candidate(chain) or chain.published for name in project.corpora for chain in [Chain(project, name)]
     }
     is_committed = {name: entry for name, entry in corpora.items() if entry} == manifest["corpora"]
-    return is_committed and _is_built(project, manifest)
+    return is_committed and _is_built(project, manifest) and is_copied(project, project.warehouse)
 
 
 def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
@@ -80,6 +81,7 @@ def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
                     history += snapshot(project, database, corpus, entry["revision"])
                 entry["history"] = retained(history, project.settings_of(corpus).keep_revisions)
                 load(database, project, corpus, [file for file in entry["history"] if file["table"] != "topic_lineage"])
+        project.check_owner()
         project.save_draft()
         if manifest != previous:
             write_json(manifest_path(project, manifest["revision"]), manifest)
@@ -102,6 +104,7 @@ def _refuse_loss_of_kept(project: Project, previous: Manifest) -> None:
 def publish(project: Project) -> Publication:
     """Commit each corpus that is complete and passes its blocking checks, and keep the last results of the others."""
     with project.alone():
+        project.check_owner()
         previous, corpora = current_manifest(project), {}
         _refuse_loss_of_kept(project, previous)
         held: list[Finding] = []
@@ -123,6 +126,8 @@ def publish(project: Project) -> Publication:
         manifest = {"revision": previous["revision"] + is_new, "corpora": corpora}
         if corpora and (manifest != previous or not _is_built(project, manifest)):
             _commit(project, manifest, previous)
+        if corpora:
+            publish_copy(project, project.warehouse)
         remove_unused(project)
     return Publication(manifest, held + published_findings(manifest))
 
@@ -132,6 +137,7 @@ def publish_comparison(project: Project, comparison: Output) -> None:
     previous, manifest = current_manifest(project), current_manifest(project)
     manifest["corpora"][comparison.corpus]["comparisons"] = [comparison.record]
     _commit(project, manifest, previous)
+    publish_copy(project, project.warehouse)
     remove_unused(project)
 
 
