@@ -140,3 +140,9 @@ def test_a_small_community_joins_the_one_that_is_most_its_own_and_not_the_larges
     pairs = [(0, 1, 9), (0, 2, 9), (1, 3, 9), (2, 3, 9), (4, 5, 1), (0, 6, 1.2), (4, 6, 1)]
     edges = pa.table(list(zip(*pairs, strict=True)), ["term_id", "other_term_id", "weight"])
     assert _merged(np.eye(3)[[0, 0, 0, 0, 1, 1, 2]], edges, 2).argmax(axis=1).tolist() == [0, 0, 0, 0, 1, 1, 1]
+
+
+def test_a_finer_search_for_the_number_given_loses_no_theme():
+    themes = THEMES | {"mus": "violin cello flute trumpet oboe harp piano drum banjo"}
+    model = TopicModel("en", n_topics=4).fit(texts_of(planted(themes)))
+    assert sorted(map(sorted, model.top_words().values())) == sorted(sorted(line.split()) for line in themes.values())

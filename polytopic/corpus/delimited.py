@@ -46,7 +46,7 @@ def _reads_cleanly(path: Path, dialect: dict[str, Any]) -> bool:
 def _has_a_row_a_line(path: Path, n_columns: int, quoted: dict[str, Any]) -> bool:
     """Tell whether each line of a TSV is a whole row, although quotes would join some."""
     lines = (line.count("\t") + 1 == n_columns for line in read_lines(path) if line.strip())
-    cells = (cell for row in _rows(read_lines(path), path, **quoted) for cell in row.cells if "\t" in cell)
+    cells = (cell for row in _rows(read_lines(path), path, **quoted) for cell in row.cells if cell and "\t" in cell)
     # A quote that is left in a value was doubled, which only a program that quotes does.
     joined = (("\n" in cell or "\r" in cell) and '"' not in cell for cell in cells)
     return all(dropwhile(not_, lines)) and any(joined)

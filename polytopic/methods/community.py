@@ -121,7 +121,8 @@ class Community:
             resolution *= _STEP
             if (finer := graph.communities(resolution, seed)).nnz < enough_terms:
                 break
-            members = finer
+            # A community that falls into single terms stays as it was, or its texts would have no topic.
+            members = sparse.hstack([finer, members[:, finer.sum(axis=1) @ members == 0]], format="csc")
         return members
 
     def _refined(
