@@ -24,7 +24,7 @@ HINDI: dict[str, MethodSettings] = {
 ITA: dict[str, MethodSettings] = {
     "LDA, the paper's priors": LdaSettings(start="random", alpha=50 / NEWSGROUPS, eta=0.01, ranking="weight"),
     "ITA on counts, TF-IDF": ItaSettings(matrix="counts", ranking="weight"),
-    "ITA on counts, word2vec": ItaSettings(matrix="counts", classify="word2vec", ranking="weight"),
+    "ITA on counts, word2vec": ItaSettings(matrix="counts", classify="word2vec", whiten=False, ranking="weight"),
     "lda": LdaSettings(ranking="weight"),
     "ita": ItaSettings(ranking="weight"),
     "ita, word2vec": ItaSettings(classify="word2vec", ranking="weight"),

@@ -27,7 +27,7 @@ def measure(material: Material, corpus: str, options: MethodSettings, told: bool
 
 
 def warm_up(material: Material, options: MethodSettings) -> None:
-    """Keep imports out of the times."""
+    """Keep imports out of the times, and fail early if one is missing."""
     TopicModel("en", options, 6).fit(material.rows("bbc", "en")["text"][::20])
 
 
@@ -39,15 +39,19 @@ def main() -> None:
     made.add_argument("--seed", type=int, default=0)
     arguments = made.parse_args()
     scores: dict[str, dict[str, dict[str, float]]] = {}
-    for method, options in {method: options_of(method) for method in arguments.methods}.items():
+    chosen = {method: options_of(method) for method in arguments.methods}
+    for options in chosen.values():
         warm_up(arguments.material, options)
+    for method, options in chosen.items():
         for corpus in arguments.corpora:
             figures = measure(arguments.material, corpus, options, not arguments.untold, arguments.seed)
             scores.setdefault(method, {})[corpus] = figures
             print(method, corpus, figures, file=sys.stderr)
     for key, title in FIGURES.items():
         rows = {method: {corpus: of[key] for corpus, of in own.items()} for method, own in scores.items()}
-        print_table([{title: method, **row, "Mean": mean(row.values())} for method, row in rows.items()])
+        rows = {method: row | {"Mean": mean(row.values())} for method, row in rows.items()}
+        form = {"topics": ".0f", "seconds": ".1f"}.get(key, ".3f")
+        print_table([{title: method} | {name: f"{row[name]:{form}}" for name in row} for method, row in rows.items()])
 
 
 if __name__ == "__main__":

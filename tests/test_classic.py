@@ -62,7 +62,7 @@ def test_word2vec_classifies_by_the_cosine_of_summed_vectors(monkeypatch):
     for name in ("_word_vectors", "rotated"):
         real = getattr(ita, name)
         monkeypatch.setattr(ita, name, lambda *given, name=name, real=real: seen.setdefault(name, real(*given)))
-    model = TopicModel("en", ItaSettings(classify="word2vec"), 6).fit(TEXTS)
+    model = TopicModel("en", ItaSettings(classify="word2vec", whiten=False), 6).fit(TEXTS)
     assert seen["_word_vectors"].shape[1] == 600
     sample = model._hierarchy.samples["en"]
     texts, topics = sample.vectors @ seen["_word_vectors"], seen["rotated"].T @ seen["_word_vectors"]

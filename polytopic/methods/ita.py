@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from polytopic.arrays import places_in_runs, positions_in, run_starts
 from polytopic.methods.gensim_models import gensim_models
-from polytopic.methods.latent import DirectionScorer, damped, main_axes, oriented, positive_part
+from polytopic.methods.latent import ROUNDING_ERROR, DirectionScorer, damped, main_axes, oriented, positive_part
 from polytopic.methods.mixture import MOST_USES
 from polytopic.methods.task import Task
 from polytopic.settings.ita import ItaSettings
@@ -57,9 +57,12 @@ def _word_vectors(task: Task[ItaSettings]) -> np.ndarray:
     # Several workers would update the vectors in any order.
     trained = gensim_models().Word2Vec(_sequences(task), sg=0, min_count=1, workers=1, seed=task.seed, **options).wv
     seen = normalize(trained.vectors)
-    vectors = np.zeros((len(task.sample.terms), trained.vector_size), np.float32)
-    # On a corpus of this size all vectors point much the same way, and so would all their sums.
-    vectors[trained.index_to_key] = normalize(seen - seen.mean(axis=0))
+    if task.options.whiten:
+        # On a corpus of this size a few directions hold nearly all the variance, and all sums would look alike.
+        left, values, _ = np.linalg.svd(seen - seen.mean(axis=0), full_matrices=False)
+        seen = normalize(left * (values > ROUNDING_ERROR * values[0]))
+    vectors = np.zeros((len(task.sample.terms), seen.shape[1]), np.float32)
+    vectors[trained.index_to_key] = seen
     return vectors
 
 

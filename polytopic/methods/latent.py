@@ -14,7 +14,7 @@ from polytopic.topics.vectors import SCALE
 # Left as they are, the commonest terms take the first axes, and small topics get none.
 _DAMPING = 0.25
 _POWER_ITERATIONS = 5
-_ROUNDING_ERROR = 1e-4
+ROUNDING_ERROR = 1e-4
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def damped(batch: Batch) -> tuple[sparse.csr_array, np.ndarray]:
 def main_axes(matrix: sparse.csr_array, most: int, seed: int) -> np.ndarray:
     """Return terms x axes: the first right singular vectors, or all of them if the matrix's rank is lower."""
     _, values, axes = randomized_svd(matrix.astype(np.float32), most, n_iter=_POWER_ITERATIONS, random_state=seed)
-    return axes[values > _ROUNDING_ERROR * values[0]].T
+    return axes[values > ROUNDING_ERROR * values[0]].T
 
 
 def oriented(axes: np.ndarray) -> np.ndarray:
@@ -45,4 +45,4 @@ def oriented(axes: np.ndarray) -> np.ndarray:
 
 
 def positive_part(directions: np.ndarray) -> np.ndarray:
-    return directions * (directions > _ROUNDING_ERROR * directions.max(axis=0).clip(0))
+    return directions * (directions > ROUNDING_ERROR * directions.max(axis=0).clip(0))

@@ -18,6 +18,8 @@ class ItaSettings(WeightedSettings):
     window: int = Field(default=10, ge=1, le=1000)
     epochs: int = Field(default=5, ge=1)
     """These three are word2vec's."""
+    whiten: bool = True
+    """Whether to give all directions among the word vectors the same variance. The paper does not."""
 
     def for_trials(self) -> Self:
         return self.model_copy(update={"classify": "tfidf"})
