@@ -41,7 +41,6 @@ class ProjectResource:
         """Yield the corpus's outputs, safe from any other run that would write or delete them."""
         with self.retrying():
             if not is_settled(project := self.open()):
-                with project.alone():
-                    move_to_storage(project)
+                move_to_storage(project)
             with project.working_on(corpus_key, lang):
                 yield Chain(self.open(), unquote(corpus_key))

@@ -30,8 +30,8 @@ def update(project: Project, corpora: Sequence[str], execute: Callable[[Iterable
                 if (now := Chain(project, corpus)).published == published:
                     now.stage(staged)
 
+    move_to_storage(project)
     with project.alone():
-        move_to_storage(project)
         before = {corpus: (was.staged, was.published) for corpus in corpora for was in [Chain(project, corpus)]}
         for corpus in corpora:
             attempt(steps_of_corpus(project, corpus), [corpus])

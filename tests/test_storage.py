@@ -1,10 +1,13 @@
 """Results in a storage. A folder serves as one in `make test`, and a real S3 server under the `cluster` marker."""
 
+import os
 import pickle
+import random
 import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from unittest import mock
 
 import duckdb
 import pyarrow as pa
@@ -22,11 +25,16 @@ from support import THEMES, planted, query, read_back, results, write_rows
 
 MUSIC = {"mus": "violin cello flute trumpet oboe harp piano drum banjo"}
 on_s3 = pytest.mark.cluster
+also_on_s3 = pytest.mark.parametrize("storage", ["folder", pytest.param("s3", marks=on_s3)], indirect=True)
 
 
-@pytest.fixture(params=["folder", pytest.param("s3", marks=on_s3)])
+@pytest.fixture
 def storage(request, tmp_path):
-    return tmp_path / "storage" if request.param == "folder" else request.getfixturevalue("bucket") / "my projects"
+    return (
+        tmp_path / "storage"
+        if getattr(request, "param", "folder") == "folder"
+        else request.getfixturevalue("bucket") / "my projects"
+    )
 
 
 @pytest.fixture
@@ -48,13 +56,13 @@ def contents(place):
 
 @contextmanager
 def requests_made(monkeypatch):
-    """Note the method and key of each request on its way to the server."""
+    """Note the method and options of each request on its way to the server."""
     from s3fs import S3FileSystem
 
     requests, send = [], S3FileSystem._call_s3
 
     def noting(self, method, *arguments, **options):
-        requests.append((method, options.get("Key", "")))
+        requests.append((method, options))
         return send(self, method, *arguments, **options)
 
     with monkeypatch.context() as patch:
@@ -72,6 +80,7 @@ def all_tables(warehouse):
         return {name: database.execute(f"FROM {name} ORDER BY ALL").fetchall() for name in names}
 
 
+@also_on_s3
 def test_results_move_there_and_back_with_their_ids_and_kept_documents(run, storage, tmp_path):
     project = tmp_path / "project"
     run("--keep-earlier", rows=planted())
@@ -92,6 +101,7 @@ def test_results_move_there_and_back_with_their_ids_and_kept_documents(run, stor
     assert len(polytopic.load(project).labels_) == 84 + 36
 
 
+@also_on_s3
 def test_a_storage_has_one_owner(run, storage, tmp_path):
     run("--storage", storage, rows=planted())
     stored, before = contents(storage), topics_of(tmp_path / "project")
@@ -232,7 +242,9 @@ def test_only_changes_are_downloaded_and_what_is_removed_is_gone(run, bucket, tm
 
     with requests_made(monkeypatch) as requests:
         assert "up to date" in run()
-    assert {key.rpartition(".")[2] for method, key in requests if method == "get_object"} <= {"json", "html"}
+    downloaded = [options["Key"] for method, options in requests if method == "get_object"]
+    assert all(key.endswith((".json", ".html")) for key in downloaded)
+    assert len(requests) < 2 * len(find(storage, "**/*"))
     assert {method for method, _ in requests} == {"get_object", "head_object", "list_objects_v2"}
     assert _state_of_files(project) == watched
 
@@ -247,24 +259,39 @@ def test_only_changes_are_downloaded_and_what_is_removed_is_gone(run, bucket, tm
 
 
 @on_s3
-@pytest.mark.parametrize(
-    ("variables", "status", "message"),
-    [
-        ({"AWS_ENDPOINT_URL": f"http://{KEY}:{SECRET}@127.0.0.1:{closed_port()}"}, 1, "Could not reach s3://"),
+def test_a_failure_is_explained_and_leaves_the_results(run, bucket, tmp_path, monkeypatch):
+    unreachable = {"AWS_ENDPOINT_URL": f"http://{KEY}:{SECRET}@127.0.0.1:{closed_port()}", "AWS_MAX_ATTEMPTS": "1"}
+    files.write_bytes(tmp_path / "project/polytopic.toml", f'storage = "{bucket}"\nnightly.retries = 0'.encode())
+    run(rows=planted())
+    before = contents(bucket), results(tmp_path / "project")
+    for variables, status, message in [
+        (unreachable, 1, "Could not reach s3://"),
         ({"AWS_SECRET_ACCESS_KEY": f"{SECRET}-wrong"}, 2, "was refused"),
         ({"AWS_ACCESS_KEY_ID": f"{KEY}-wrong"}, 2, "was refused"),
         ({"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, 2, "no credentials"),
-    ],
-)
-def test_a_failure_is_explained_and_leaves_the_results(run, bucket, tmp_path, monkeypatch, variables, status, message):
-    run("--storage", bucket, rows=planted())
-    before = contents(bucket), results(tmp_path / "project")
-    with monkeypatch.context() as patch:
-        for name, value in variables.items():
-            patch.setenv(name, value)
-        printed = run(rows=planted(THEMES | MUSIC), status=status)
-    assert message in printed and KEY not in printed and SECRET not in printed
+    ]:
+        with mock.patch.dict(os.environ, variables):
+            printed = run(rows=planted(THEMES | MUSIC), status=status)
+        assert message in printed and KEY not in printed and SECRET not in printed
     assert (contents(bucket), results(tmp_path / "project")) == before
+
+    # Halfway through a run, so that Dagster stores the error.
+    with mock.patch.dict(os.environ), monkeypatch.context() as patch:
+        patch.setattr(Output, "build", lambda *both, build=Output.build: os.environ.update(unreachable) or build(*both))
+        assert "Could not reach s3://" in run(status=1)
+    kept = b"".join(contents(tmp_path / "project").values())
+    assert b"Could not reach" in kept and KEY.encode() not in kept and SECRET.encode() not in kept
+    assert (contents(bucket), results(tmp_path / "project")) == before
+
+
+@on_s3
+def test_a_column_is_read_without_the_others(bucket, monkeypatch):
+    table = pa.table({"n": range(1000), "text": [random.Random(n).randbytes(5000) for n in range(1000)]})
+    files.write_parquet(path := bucket / "texts.parquet", table)
+    with requests_made(monkeypatch) as requests:
+        assert files.read_parquet(path, ["n"]) == table.select(["n"])
+    ranges = [options["Range"].removeprefix("bytes=").split("-") for name, options in requests if name == "get_object"]
+    assert 0 < sum(int(last) - int(first) for first, last in ranges) < 100_000
 
 
 @on_s3

@@ -5,12 +5,12 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from hashlib import file_digest, sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,15 +18,46 @@ import pyarrow.parquet as pq
 from polytopic.errors import InputError
 from polytopic.locations import Location, download, is_remote, s3
 
+if TYPE_CHECKING:
+    from upath import UPath
+
 FORMAT_VERSION = 1
 DRAFTS = f".{'[0-9a-f]' * 32}.draft*"
 _CHECKSUM = "polytopic-digest"
+_SMALL_BYTES = 1 << 20
 File = dict[str, Any]
 """A stored file's `table`, `lang`, `model`, `path` within the data folder, `rows` and `digest`."""
 
 
 class DamagedError(InputError):
     """A stored file is not as it was written."""
+
+
+_memories: dict[str, dict[tuple[str, str], Any]] = {}
+
+
+@contextmanager
+def remembering(data: Location) -> Iterator[None]:
+    """Ask only once about each object under `data`. The caller makes sure that no other run changes them."""
+    if is_first := is_remote(data) and f"{data}/" not in _memories:
+        _memories[f"{data}/"] = {}
+    try:
+        yield
+    finally:
+        if is_first:
+            del _memories[f"{data}/"]
+
+
+def _memory(path: Location) -> dict[tuple[str, str], Any]:
+    return next((memory for data, memory in list(_memories.items()) if str(path).startswith(data)), {})
+
+
+@contextmanager
+def _changing(path: "UPath") -> Iterator[Any]:
+    for kind in ("digest", "json"):
+        _memory(path).pop((kind, str(path)), None)
+    with s3(path) as filesystem:
+        yield filesystem
 
 
 @lru_cache(maxsize=100_000)
@@ -51,10 +82,12 @@ def digest(path: Location) -> str:
 
 
 def has_digest(path: Location, expected: str) -> bool:
-    try:
-        return digest(path) == expected
-    except FileNotFoundError:
-        return False
+    """A mismatch is always checked anew, since a cluster's worker may have written the file again."""
+    memory, key = _memory(path), ("digest", str(path))
+    if memory.get(key) != expected:
+        with suppress(FileNotFoundError):
+            memory[key] = digest(path)
+    return memory.get(key) == expected
 
 
 def is_intact(data: Location, file: File) -> bool:
@@ -92,7 +125,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_bytes(path: Location, content: bytes) -> None:
     """An object appears whole by itself, so it needs no draft."""
     if is_remote(path):
-        with s3(path) as filesystem:
+        with _changing(path) as filesystem:
             filesystem.pipe_file(path.path, content, Metadata={_CHECKSUM: sha256(content).hexdigest()[:32]})
     else:
         with replacing(path) as draft:
@@ -114,7 +147,7 @@ def copy(source: Location, target: Location) -> None:
             copy(fetched, target)
     elif is_remote(target):
         metadata = {_CHECKSUM: digest(source)}
-        with s3(target) as filesystem:
+        with _changing(target) as filesystem:
             filesystem.put_file(str(source), target.path, Metadata=metadata)
     else:
         with replacing(target) as draft:
@@ -123,7 +156,7 @@ def copy(source: Location, target: Location) -> None:
 
 def remove(path: Location) -> None:
     if is_remote(path):
-        with s3(path) as filesystem:
+        with _changing(path) as filesystem:
             filesystem.rm_file(path.path)
     else:
         path.unlink(missing_ok=True)
@@ -135,9 +168,11 @@ def write_json(path: Location, content: dict[str, Any]) -> None:
 
 
 def read_json(path: Location) -> dict[str, Any]:
-    stored = read_bytes(path)
+    memory, key = _memory(path), ("json", str(path))
+    if key not in memory:
+        memory[key] = read_bytes(path)
     try:
-        content = json.loads(stored)
+        content = json.loads(memory[key])
     except ValueError:
         raise DamagedError(
             f"{path} is damaged. Restore it from a backup, or delete it to start the topics and their ids anew."
@@ -151,10 +186,19 @@ def write_parquet(path: Location, table: pa.Table) -> None:
     write_bytes(path, buffer.getvalue().to_pybytes())
 
 
-def open_parquet(path: Location) -> pq.ParquetFile:
-    return pq.ParquetFile(pa.py_buffer(read_bytes(path)) if is_remote(path) else path, page_checksum_verification=True)
+@contextmanager
+def open_parquet(path: Location, whole: bool = False) -> Iterator[pq.ParquetFile]:
+    """Of a large object, only what is read is downloaded, unless it is wanted `whole`."""
+    with ExitStack() as stack:
+        source: Any = path
+        if is_remote(path) and whole:
+            source = pa.py_buffer(read_bytes(path))
+        elif is_remote(path):
+            source = stack.enter_context(stack.enter_context(s3(path)).open(path.path, cache_type="none"))
+            source = pa.py_buffer(source.read()) if source.size < _SMALL_BYTES else source
+        yield stack.enter_context(pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=True))
 
 
 def read_parquet(path: Location, columns: list[str] | None = None) -> pa.Table:
-    with open_parquet(path) as file:
+    with open_parquet(path, whole=columns is None) as file:
         return file.read(columns)

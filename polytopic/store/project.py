@@ -18,7 +18,7 @@ from polytopic.locations import Location, exists, is_remote, location
 from polytopic.settings import CorpusSettings, Settings
 from polytopic.settings.nightly import NightlySettings
 from polytopic.shards import Makers, on_threads
-from polytopic.store.files import FORMAT_VERSION, check_format, read_json, replacing
+from polytopic.store.files import FORMAT_VERSION, check_format, read_json, remembering, replacing
 from polytopic.store.outputs import escape, fingerprint
 
 progress = logging.getLogger("polytopic.progress")
@@ -146,7 +146,8 @@ class Project:
             for path in self.folder.glob(".locks/*"):
                 with FileLock(path, is_singleton=True):
                     pass
-            yield
+            with remembering(self.data):
+                yield
 
     @cached_property
     def _toml(self) -> str:

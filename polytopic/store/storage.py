@@ -75,12 +75,8 @@ def is_settled(project: Project) -> bool:
     return project.home == project.storage and (bool(project.marker) or project.home == project.folder)
 
 
-def move_to_storage(project: Project) -> None:
-    """Follow the setting. The results count as moved only once all are copied. The caller has the project alone."""
-    _vacate(project)
-    if is_settled(project):
-        project.check_owner()
-        return
+def _move(project: Project) -> None:
+    """The results count as moved only once all are copied."""
     source, target = project.home, project.storage
     project.check_home()
     _check_free(project, target)
@@ -92,6 +88,15 @@ def move_to_storage(project: Project) -> None:
             list(Shards.of(names).map(lambda name: copy(source / name, target / name)))
     _settle(project, target, left=project.name_of(source))
     _vacate(project)
+
+
+def move_to_storage(project: Project) -> None:
+    """Follow the setting, and make sure that the project may write there."""
+    with project.alone():
+        _vacate(project)
+        if not is_settled(project):
+            _move(project)
+        project.check_owner()
 
 
 def take_over_storage(project: Project) -> None:
