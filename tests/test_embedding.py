@@ -142,6 +142,16 @@ def test_a_changed_encoder_is_refused(tmp_path):
 
 
 @pytest.mark.encoder
+def test_the_ranking_changes_the_terms_alone():
+    own, telling = (
+        polytopic.TopicModel("en", polytopic.EmbeddingSettings(ranking=ranking)).fit(TEXTS)
+        for ranking in ("weight", "telling")
+    )
+    assert own.labels_.tolist() == telling.labels_.tolist()
+    assert own.top_words() != telling.top_words()
+
+
+@pytest.mark.encoder
 def test_texts_without_clusters_get_an_explanation():
     with pytest.raises(polytopic.InputError, match="min_topic_size"):
         polytopic.TopicModel("en", polytopic.EmbeddingSettings(min_topic_size=50)).fit(texts_of(planted()))

@@ -154,7 +154,7 @@ def fit(task: Task[EmbeddingSettings]) -> Found:
     identity = identify_encoder(options.encoder)
     return Found(
         loadings_of(sums_by_group(sample.vectors, topic, len(centroids))),
-        class_tf_idf(sums_by_group(sample.counts, topic, len(centroids))),
+        class_tf_idf(sums_by_group(sample.counts, topic, len(centroids))) if options.ranking == "weight" else None,
         scorer=EmbeddingScorer(options.encoder, identity, sample.lang, options.term_share, basis, centre, centroids),
         outliers=outliers,
     )

@@ -1,7 +1,7 @@
 """Options of the `embedding` method."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -21,6 +21,8 @@ class EmbeddingSettings(MethodSettings):
     """Of UMAP's layout."""
     min_topic_size: int | None = Field(default=None, ge=2)
     """The fewest texts of an HDBSCAN cluster. By default it grows with the corpus."""
+    ranking: Literal["weight", "telling"] = "weight"
+    """Order a topic's terms by class-based TF-IDF, or by how well they tell its texts from the others."""
 
     @field_validator("encoder", mode="before")
     @classmethod
