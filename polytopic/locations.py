@@ -71,6 +71,10 @@ def _explained(error: Exception, path: "UPath") -> Exception:
         return FileNotFoundError(f"There is no file {path}.")
     if "Credentials" in code:
         return InputError(f"There are no credentials for {path}. Set {_VARIABLES}.")
+    if code in ("InvalidRegionError", "ProfileNotFound") or str(error).startswith("Invalid endpoint"):
+        return InputError(
+            "AWS_ENDPOINT_URL, the region or AWS_PROFILE is not valid. Write an endpoint as https://HOST."
+        )
     if response.get("ResponseMetadata", {}).get("HTTPStatusCode") in _REFUSED:
         return InputError(f"Access to {path} was refused ({code}). Check {_VARIABLES}, the region and your rights.")
     if not response and isinstance(error, OSError) and error.errno and error.filename:

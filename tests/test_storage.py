@@ -101,8 +101,9 @@ def test_results_move_there_and_back_with_their_ids_and_kept_documents(run, stor
     assert len(polytopic.load(project).labels_) == 84 + 36
 
 
-@also_on_s3
-def test_a_storage_has_one_owner(run, storage, tmp_path):
+@on_s3
+def test_a_storage_has_one_owner(run, bucket, tmp_path):
+    storage = bucket / "results"
     run("--storage", storage, rows=planted())
     stored, before = contents(storage), topics_of(tmp_path / "project")
     assert "another project's" in run("--storage", storage, rows=planted(THEMES | MUSIC), out="other", status=2)
@@ -135,7 +136,7 @@ def test_an_emptied_storage_does_not_pass_for_a_new_project(run, storage):
     for path in find(storage, "**/*"):
         files.remove(path)
     assert "no longer at" in run(status=2)
-    run("--take-over")
+    assert "start anew" in run("--take-over")
     assert files.read_bytes(storage / "report/notes.html")
 
 
@@ -266,6 +267,7 @@ def test_a_failure_is_explained_and_leaves_the_results(run, bucket, tmp_path, mo
     before = contents(bucket), results(tmp_path / "project")
     for variables, status, message in [
         (unreachable, 1, "Could not reach s3://"),
+        ({"AWS_ENDPOINT_URL": f"127.0.0.1:{closed_port()}"}, 2, "not valid"),
         ({"AWS_SECRET_ACCESS_KEY": f"{SECRET}-wrong"}, 2, "was refused"),
         ({"AWS_ACCESS_KEY_ID": f"{KEY}-wrong"}, 2, "was refused"),
         ({"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, 2, "no credentials"),
@@ -311,3 +313,10 @@ def test_an_output_travels_to_another_process_without_credentials(bucket, tmp_pa
     subprocess.run([sys.executable, "-c", code], input=sent, check=True, cwd=tmp_path)
     (written,) = find(bucket, "data/copy/**/*")
     assert files.read_parquet(written)["n"].to_pylist() == [1, 2]
+
+
+def test_a_missing_extra_is_named(tmp_path):
+    code = "import sys, polytopic.pipelines.cli as cli; sys.modules['s3fs'] = None; sys.exit(cli.main(sys.argv[1:]))"
+    arguments = ["run", "s3://bucket/notes.csv", "--out", tmp_path]
+    ended = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    assert ended.returncode == 2 and "polytopic[s3]" in ended.stderr

@@ -114,5 +114,8 @@ def take_over_storage(project: Project) -> None:
             f"{target} holds {', '.join(unlisted)}, which {project.settings_path} does not list. "
             "To take over its settings too, pass a new folder to --out."
         )
-    _claim(project, target)
-    _settle(project, target)
+    if not corpora:
+        progress.warning("%s holds no results to take over, so topics and their ids start anew.", target)
+    if corpora or project.marker or exists(target / OWNER):
+        _claim(project, target)
+        _settle(project, target)
