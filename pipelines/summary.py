@@ -10,7 +10,7 @@ from polytopic.store.stages import without_topics
 
 _STATUSES = "SELECT status, count(*) FROM documents WHERE corpus = ? GROUP BY status ORDER BY status != 'ok', status"
 _TOPICS = """
-SELECT topic_id, lang, n_documents, string_agg(term, ', ' ORDER BY rank)
+SELECT topic_id, lang, n_documents, coalesce('(' || any_value(flag) || ') ', '') || string_agg(term, ', ' ORDER BY rank)
 FROM topics JOIN topic_terms USING (corpus, lang, model, topic_id) JOIN corpora USING (corpus)
 WHERE corpus = ? AND model = main_model AND level = 1 AND rank <= 8
 GROUP BY topic_id, lang, n_documents ORDER BY sum(n_documents) OVER (PARTITION BY topic_id) DESC, topic_id, lang

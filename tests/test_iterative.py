@@ -125,6 +125,7 @@ def test_the_warehouse_holds_every_step(command, tmp_path):
     )
     status, printed = command("run", "--out", project)
     assert status == 0, printed
+    assert printed.count("(set aside) ") == sum(topic.flag is not None for topic in refined().topics()) > 0
     tables = refined().tables()
     for name in ("refinement_steps", "refinement_topics"):
         stored = query(project, f"SELECT * EXCLUDE (corpus, lang, model) FROM {name} ORDER BY ALL")
