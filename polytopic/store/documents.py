@@ -13,15 +13,22 @@ from polytopic.corpus.documents import read_documents
 from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
 from polytopic.store.chain import Chain
-from polytopic.store.outputs import Output, Summary, fingerprint, parts_of
+from polytopic.store.outputs import Output, Summary, parts_of
 from polytopic.store.project import Project
 from polytopic.store.stages import build_logged
-from polytopic.texts import shard_rows_by_size
+from polytopic.texts import hash_texts, shard_rows_by_size
 
 # A language's first few documents are stored too, since more may follow.
 _WITH_TEXT = ("ok", "too few to model")
 # Where the project has the only copy, modelling one language must not lose the others.
 _KEPT = (*_WITH_TEXT, "other language")
+
+
+def _hash_rows(documents: pa.Table, rows: np.ndarray) -> np.ndarray:
+    """Hash the id, text and label of each of the rows, which ascend."""
+    chosen = documents.select(["doc_id", "text_hash", "label"])[rows[0] : rows[-1] + 1].take(rows - rows[0])
+    fields = pc.binary_length(chosen["doc_id"]), *chosen.columns, pa.scalar(" ")
+    return hash_texts(pc.binary_join_element_wise(*(f.cast(pa.large_string()) for f in fields), null_handling="skip"))
 
 
 def _store_texts(output: Output, documents: pa.Table, spool: Spool, lang: str, rows: np.ndarray) -> dict[str, str]:
@@ -30,13 +37,12 @@ def _store_texts(output: Output, documents: pa.Table, spool: Spool, lang: str, r
     for shard in (shards := shard_rows_by_size(spool.sizes[rows], hashes)):
         texts = pa.array(list(spool.read(rows[shard].tolist())), pa.large_string())
         output.write("texts", pa.table({"text_hash": hashes[shard], "text": texts}), lang)
-    described = documents.select(["doc_id", "text_hash", "label"]).combine_chunks()
-    in_order = rows[pc.sort_indices(described["doc_id"].take(rows)).to_numpy()]
     dates = documents["date"].take(rows).to_numpy().view(np.uint64)
+    described = np.concatenate([_hash_rows(documents, rows[part]) for part in parts_of(len(rows))])
     return {
         "texts": sha256(hashes[np.concatenate(shards)].tobytes()).hexdigest(),
         "dates": sha256(np.sort(hashes + dates).tobytes()).hexdigest(),
-        "rows": fingerprint([fingerprint(described.take(in_order[part]).to_pydict()) for part in parts_of(len(rows))]),
+        "rows": sha256(np.sort(described).tobytes()).hexdigest(),
     }
 
 
