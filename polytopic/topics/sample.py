@@ -29,10 +29,6 @@ class RawTexts:
     stored_vectors: Callable[[np.ndarray], np.ndarray] | None = None
     """From hashes to the encoder's vectors, where a project keeps them."""
 
-    def __reduce__(self) -> tuple[type, tuple]:
-        """The folder is this machine's, so a cluster's workers go without."""
-        return RawTexts, (self.read,)
-
     @classmethod
     def of(cls, texts: pa.Array, hashes: np.ndarray) -> "RawTexts":
         return cls(lambda wanted: texts.take(pc.index_in(wanted, pa.array(hashes))).to_pylist())
