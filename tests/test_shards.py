@@ -3,6 +3,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -71,3 +72,10 @@ def test_stored_results_do_not_depend_on_shards_or_parts(command, tmp_path, monk
     assert two_nights(tmp_path / "parts") == whole
     assert len(list(tmp_path.glob("parts/data/document_topics/**/*.parquet"))) > 2
     assert query(tmp_path / "parts", "SELECT status FROM documents WHERE doc_id = 'bare'") == [("no usable word",)]
+
+    history = sorted(tmp_path.glob("parts/data/document_history/*/fingerprint=revision-1/*.parquet"))
+    sound = history[1].read_bytes()
+    history[1].write_bytes(b"damaged")
+    assert command("run", "--out", tmp_path / "parts")[0] == 0
+    assert pq.read_table(history[1], partitioning=None) == pq.read_table(pa.py_buffer(sound))
+    assert query(tmp_path / "parts", "FROM document_history ORDER BY ALL") == whole["document_history"]

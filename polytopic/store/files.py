@@ -182,7 +182,9 @@ def read_json(path: Location) -> dict[str, Any]:
 
 
 def write_parquet(path: Location, table: pa.Table) -> None:
-    pq.write_table(table, buffer := pa.BufferOutputStream(), compression="zstd", write_page_checksum=True)
+    buffer = pa.BufferOutputStream()
+    # Each row group repeats the dictionaries, which a reader then has to unify.
+    pq.write_table(table, buffer, row_group_size=4_000_000, compression="zstd", write_page_checksum=True)
     write_bytes(path, buffer.getvalue().to_pybytes())
 
 

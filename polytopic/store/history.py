@@ -1,15 +1,16 @@
 """What stays of a corpus's past revisions: topics, their terms, each document's topic, and the lineage. No text."""
 
 import logging
+from itertools import groupby
+from operator import itemgetter
 
 import duckdb
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from polytopic.store.files import File, is_intact
 from polytopic.store.fits import ids_of
 from polytopic.store.manifests import Entry
-from polytopic.store.outputs import Output
+from polytopic.store.outputs import PART_ROWS, Output
 from polytopic.store.project import Project
 from polytopic.topics.lineage import LINEAGE
 
@@ -48,10 +49,13 @@ def lineage_of(project: Project, entry: Entry, last: Entry | None) -> pa.Table:
     return pa.Table.from_pylist(rows, pa.unify_schemas([keys_schema, LINEAGE]))
 
 
-def _write(project: Project, corpus: str, revision: int, name: str, table: pa.Table) -> File:
+def _write(
+    database: duckdb.DuckDBPyConnection, project: Project, corpus: str, revision: int, name: str, query: str
+) -> list[File]:
     output = Output(project.data, "history", corpus, None, f"revision-{revision}")
-    output.write(name, table.drop_columns("corpus"))
-    return output.written[0] | {"revision": revision}
+    for batch in database.sql(f"{query} ORDER BY ALL", params={"corpus": corpus}).to_arrow_reader(PART_ROWS):
+        output.write(name, pa.table(batch).drop_columns("corpus"))
+    return [file | {"revision": revision} for file in output.written]
 
 
 def snapshot(project: Project, database: duckdb.DuckDBPyConnection, corpus: str, revision: int) -> list[File]:
@@ -59,8 +63,7 @@ def snapshot(project: Project, database: duckdb.DuckDBPyConnection, corpus: str,
     queries = {name: f"SELECT *, {revision} AS revision FROM ({query})" for name, query in _SNAPSHOTS.items()}
     files = []
     for name, query in (queries | {"topic_lineage": "SELECT * FROM topic_lineage WHERE corpus = $corpus"}).items():
-        table = database.sql(f"{query} ORDER BY ALL", params={"corpus": corpus}).to_arrow_table()
-        files.append(_write(project, corpus, revision, name, table))
+        files += _write(database, project, corpus, revision, name, query)
     return files
 
 
@@ -70,19 +73,19 @@ def retained(files: list[File], n_revisions: int) -> list[File]:
 
 
 def repaired(project: Project, corpus: str, files: list[File]) -> list[File]:
-    """Return the files, with any damaged one written again from the warehouse."""
-    whole = []
-    for file in files:
-        if is_intact(project.data, file):
-            whole.append(file)
+    """Return the files, with any damaged table written again from the warehouse."""
+    whole: list[File] = []
+    for (revision, name), group in groupby(files, itemgetter("revision", "table")):
+        parts = list(group)
+        if not (damaged := [file for file in parts if not is_intact(project.data, file)]):
+            whole += parts
             continue
+        query = f"FROM {name} WHERE corpus = $corpus" + f" AND revision = {revision:d}" * (name != "topic_lineage")
         try:
             with duckdb.connect(project.warehouse, read_only=True) as database:
-                table = database.sql(f"FROM {file['table']} WHERE corpus = ?", params=[corpus]).to_arrow_table()
+                whole += _write(database, project, corpus, revision, name, query)
         except duckdb.Error:
-            progress.warning("%s is damaged and the warehouse has no copy, so that history is lost.", file["path"])
-            continue
-        if file["table"] != "topic_lineage":
-            table = table.filter(pc.field("revision") == file["revision"])
-        whole.append(_write(project, corpus, file["revision"], file["table"], table))
+            progress.warning(
+                "%s is damaged and the warehouse has no copy, so that history is lost.", damaged[0]["path"]
+            )
     return whole

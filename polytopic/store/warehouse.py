@@ -39,9 +39,8 @@ def insert(database: duckdb.DuckDBPyConnection, table: str, part: pa.Table, keys
     """Add the part's rows. The keys fill in the columns that its path stands for."""
     for name in keys.keys() - part.column_names:
         part = part.append_column(name, pa.repeat(pa.scalar(keys[name], pa.string()), len(part)))
-    database.register(
-        "part", part.select([name for name in database.table(table).columns if name in part.column_names])
-    )
+    # DuckDB finds the variable by its name. A registered table would stay in memory until the transaction ends.
+    part = part.select([name for name in database.table(table).columns if name in part.column_names])
     database.execute(f"INSERT INTO {table} BY NAME FROM part")
 
 
