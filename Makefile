@@ -20,7 +20,7 @@ test-encoder: .venv/.installed-dev .venv/.installed-embedding
 	$(BIN)/pytest -m encoder --fail-on-skip
 
 # Also needs SeaweedFS's `weed` on the PATH: see docs/development.md.
-test-cluster: .venv/.installed-dev .venv/.installed-s3
+test-cluster: .venv/.installed-dev .venv/.installed-cluster
 	$(BIN)/pytest -m cluster --fail-on-skip
 
 lint: .venv/.installed-dev

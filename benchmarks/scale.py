@@ -7,6 +7,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -119,15 +121,12 @@ def measure(*arguments: str | Path) -> dict[str, Cost]:
 
 def _generated(material: Material, path: Path, n_words: int, short: bool) -> dict[str, int]:
     """In a process of its own, since a child's peak memory starts from its parent's."""
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(generate, material, path, n_words, short).result()
 
 
 def print_scale(
-    material: Material, millions: Sequence[int] = (10, 100), kinds: Sequence[str] = ("long", "short")
+    material: Material, millions: Sequence[int] = (10, 100), kinds: Sequence[str] = ("long", "short"), cluster: str = ""
 ) -> None:
     """Print, for each kind of document, the corpora and their costs by stage, and then `assign` on a million texts."""
     with tempfile.TemporaryDirectory() as temporary:
@@ -139,7 +138,9 @@ def print_scale(
             for size in millions:
                 project = folder / f"{kind}-{size}"
                 counts = _generated(material, folder / "corpus.parquet", size * 10**6, kind == "short")
-                costs = measure("run", folder / "corpus.parquet", "--out", project, "--lang", "en")
+                costs = measure(
+                    "run", folder / "corpus.parquet", "--out", project, "--lang", "en", "--cluster", cluster
+                )
                 wholes.append(costs["whole"])
                 corpora.append(
                     {f"Million words, {kind} documents": size}
@@ -168,8 +169,9 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--millions", nargs="+", type=int, default=[10, 100], help="the corpora's sizes, in words")
     options.add_argument("--kinds", nargs="+", choices=["long", "short"], default=["long", "short"])
+    options.add_argument("--cluster", default="", help="a Dask scheduler on this machine; its workers are not measured")
     arguments = options.parse_args()
-    print_scale(arguments.material, arguments.millions, arguments.kinds)
+    print_scale(arguments.material, arguments.millions, arguments.kinds, arguments.cluster)
 
 
 if __name__ == "__main__":

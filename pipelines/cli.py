@@ -45,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--take-over", action="store_true", help="go on with the results of another folder in the storage")
     saved = run.add_argument_group("settings, which are saved in DIR/polytopic.toml")
     saved.add_argument("--storage", metavar="URL", help="keep the results at s3://BUCKET/PREFIX; '' brings them back")
+    saved.add_argument("--cluster", metavar="URL", help="work on the Dask cluster at tcp://HOST:PORT; '' works here")
     saved.add_argument("--lang", help="the language to model: en, fr, de, it, es or hi (default: detected)")
     saved.add_argument(
         "--method",

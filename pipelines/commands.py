@@ -29,15 +29,14 @@ from .planner import Step
 from .update import update
 
 
-def _project(out: str, storage: str | None = None) -> Project:
+def _project(out: str, storage: str | None = None, cluster: str | None = None) -> Project:
     if is_url(out):
         raise InputError(
             "--out is a folder on this machine. To keep the results on S3, add: --storage s3://BUCKET/PREFIX"
         )
     if Path(out).is_file():
         raise InputError(f"{out} is a file. Pass a folder to --out.")
-    project = Project(Path(out).resolve())
-    return project if storage is None else project.with_storage(storage)
+    return Project(Path(out).resolve()).with_setting("storage", storage).with_setting("cluster", cluster)
 
 
 def _drafted(
@@ -81,6 +80,7 @@ def run(
     new_paths: Literal["add", "replace"] | None = None,
     force: bool = False,
     storage: str | None = None,
+    cluster: str | None = None,
     take_over: bool = False,
     **options: Any,
 ) -> None:
@@ -93,12 +93,12 @@ def run(
         options["engine"] = from_options(options["engine"])
     paths = list(map(location, inputs))
     if take_over:
-        with (project := _project(out, storage)).alone():
+        with (project := _project(out, storage, cluster)).alone():
             take_over_storage(project)
     # Once before the lock, so that a mistake makes no folder, and again under it, on the settings as they then are.
-    project, _ = _drafted(_project(out, storage), paths, corpus, options, new_paths)
+    project, _ = _drafted(_project(out, storage, cluster), paths, corpus, options, new_paths)
     with project.alone():
-        project, corpora = _drafted(_project(out, storage), paths, corpus, options, new_paths)
+        project, corpora = _drafted(_project(out, storage, cluster), paths, corpus, options, new_paths)
         _update(replace(project, forced=force), corpora)
         for finding in published_findings(current_manifest(project)):
             print(f"Warning: {finding.message}", file=sys.stderr)

@@ -22,6 +22,8 @@ def update(project: Project, corpora: Sequence[str], execute: Callable[[Iterable
         try:
             if first := next(steps := iter(steps), None):
                 worked = True
+                if first.corpus and project.cluster:
+                    project.cluster.check()
                 execute(chain([first], steps))
         except InputError as refusal:
             refusals.append(refusal)

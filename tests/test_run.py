@@ -198,3 +198,13 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "argparse" in imported
     assert not imported & {"dagster", "duckdb", "numpy", "pyarrow", "pydantic", "scipy"}
+
+
+@pytest.mark.parametrize(
+    "address", ["scheduler:8786", "tcp://scheduler", "tcp://me:hunter2@scheduler:8786", "tcp://a:0"]
+)
+def test_a_mistyped_cluster_is_refused_without_being_quoted(tmp_path, command, address):
+    status, printed = command(
+        "run", write_rows(tmp_path / "p.csv", planted()), "--out", tmp_path / "o", "--cluster", address
+    )
+    assert status == 2 and "tcp://HOST:PORT" in printed and address not in printed and not (tmp_path / "o").exists()

@@ -67,7 +67,7 @@ def test_stored_results_do_not_depend_on_shards_or_parts(command, tmp_path, monk
 
     whole = two_nights(tmp_path / "whole")
     limits = {"texts.SHARD_BYTES": 9000, "shards.KEPT_SHARDS": 1, "store.tokens.SMALL_SHARD": 1000}
-    for name, limit in (limits | {"store.outputs.PART_ROWS": 100}).items():
+    for name, limit in (limits | {"store.outputs.PART_ROWS": 100, "store.history.PART_ROWS": 100}).items():
         monkeypatch.setattr(f"polytopic.{name}", limit)
     assert two_nights(tmp_path / "parts") == whole
     assert len(list(tmp_path.glob("parts/data/document_topics/**/*.parquet"))) > 2

@@ -1,6 +1,7 @@
 """The project folder and its `polytopic.toml`."""
 
 import logging
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,7 @@ from polytopic.locations import Location, exists, is_remote, location
 from polytopic.settings import CorpusSettings, Settings
 from polytopic.settings.nightly import NightlySettings
 from polytopic.shards import Makers, on_threads
+from polytopic.store.cluster import Cluster
 from polytopic.store.files import FORMAT_VERSION, check_format, read_json, remembering, replacing
 from polytopic.store.outputs import escape, fingerprint
 
@@ -30,6 +32,7 @@ OWNER = "polytopic-owner.json"
 class _SettingsFile(Settings):
     format_version: int = FORMAT_VERSION
     storage: str = ""
+    cluster: str = ""
     nightly: NightlySettings = Field(default_factory=NightlySettings)
     corpora: dict[str, CorpusSettings] = Field(default_factory=dict)
 
@@ -39,6 +42,15 @@ class _SettingsFile(Settings):
         if storage and not is_remote(place := location(storage)) and not place.is_absolute():
             raise ValueError("Write s3://BUCKET/PREFIX, or the full path of a folder.")
         return storage and str(place)
+
+    @field_validator("cluster")
+    @classmethod
+    def _is_address(cls, cluster: str) -> str:
+        """A refused address is not quoted, since it may hold a secret."""
+        address = re.fullmatch(r"((?:tcp|tls)://(?:[\w.-]+|\[[0-9a-fA-F:]+\]):([0-9]{1,5}))/?", cluster)
+        if cluster and not (address and 0 < int(address[2]) < 2**16):
+            raise ValueError("Write the address of a Dask scheduler as tcp://HOST:PORT or tls://HOST:PORT.")
+        return address[1] if address else ""
 
 
 @dataclass(frozen=True)
@@ -113,9 +125,13 @@ class Project:
             )
 
     @property
+    def cluster(self) -> Cluster | None:
+        return Cluster(self._settings.cluster, self.data) if self._settings.cluster else None
+
+    @property
     def makers(self) -> Makers:
         """What makes the shards of a pass over a corpus."""
-        return on_threads
+        return self.cluster or on_threads
 
     @property
     def warehouse(self) -> Path:
@@ -192,14 +208,17 @@ class Project:
         # Paths inside the folder are kept relative, so that it can be moved.
         return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
 
-    def with_storage(self, storage: str) -> "Project":
-        if (storage := _SettingsFile.checked({"storage": storage}).storage) == self._settings.storage:
+    def with_setting(self, name: str, value: str | None) -> "Project":
+        """Return a draft with a setting of the whole project changed. "" removes it, and None leaves it."""
+        if value is None or (value := getattr(_SettingsFile.checked({name: value}), name)) == getattr(
+            self._settings, name
+        ):
             return self
         document = tomlkit.parse(self._toml)
-        if storage:
-            document["storage"] = storage
+        if value:
+            document[name] = value
         else:
-            document.pop("storage", None)
+            document.pop(name, None)
         return replace(self, draft=tomlkit.dumps(document))
 
     def with_corpus(

@@ -54,7 +54,7 @@ def _claim(project: Project, target: Location) -> None:
 def _settle(project: Project, home: Location, **marks: str) -> None:
     """The setting is saved at once: if the run is then refused, the next must not move the results back."""
     if project.settings_path.exists():
-        Project(project.folder).with_storage(project.name_of(home)).save_draft()
+        Project(project.folder).with_setting("storage", project.name_of(home)).save_draft()
     write_json(project.marker_path, project.marker | {"home": project.name_of(home), **marks})
 
 
@@ -108,7 +108,7 @@ def take_over_storage(project: Project) -> None:
         raise InputError(f"{project.folder} has results of its own. To take over {target}, pass a new folder to --out.")
     if not project.settings_path.exists() and exists(settings := target / project.settings_path.name):
         published = Project(project.folder, read_bytes(settings).decode("utf-8-sig"))
-        (project := published.with_storage(project.name_of(target))).save_draft()
+        (project := published.with_setting("storage", project.name_of(target))).save_draft()
     if unlisted := sorted(corpora.keys() - project.corpora.keys()):
         raise InputError(
             f"{target} holds {', '.join(unlisted)}, which {project.settings_path} does not list. "
