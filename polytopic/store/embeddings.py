@@ -47,8 +47,8 @@ def write_embeddings(chain: Chain, lang: str, output: Output, read: Callable[[np
             parts.append(pa.table({"text_hash": added, "vector": column}))
         return parts, len(added)
 
-    n_encoded = 0
-    for parts, n_added in chain.of_language(lang)["tokens"].shards("tokens", columns=["text_hash"]).map(of_shard):
+    n_encoded, shards = 0, chain.of_language(lang)["tokens"].shards("tokens", columns=["text_hash"])
+    for parts, n_added in shards.made_by(chain.project.makers).map(of_shard):
         if parts:
             output.write("embeddings", pa.concat_tables(parts).sort_by("text_hash"))
         n_encoded += n_added
