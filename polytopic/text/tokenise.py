@@ -49,9 +49,9 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
     alternatives = [
         r"\n",
         # Most tokens are plain words and marks, which need not try the rules below.
-        rf"\p{{L}}[\p{{L}}\p{{M}}]*+(?=[\n!?{_LONE_MARKS}]|:\n)|[{_LONE_MARKS}]|\.(?=\n)",
-        LINK,
-        EMAIL,
+        rf"\p{{L}}[\p{{L}}\p{{M}}]*+(?=[\n!?{_LONE_MARKS}]|:\n)|[{_LONE_MARKS}%&*+/]|\.(?=\n)",
+        r"""[A-Za-z0-9]++(?=[\n;!?()\[\]<>="])""",
+        rf"(?=[\w+%-]++[.:@]\S)(?:{LINK}|{EMAIL})",
         r"@\w++(?:[.-]\w++)*+",
         r"(?<!\w):[a-z][a-z_]{1,30}+:(?!\w)",
         r"(?=[\p{L}\p{M}]{1,9}+\.)(?:(?:\p{L}\.){2,9}(?!\p{Ll})|\p{Lu}\.(?=\n)|(?i:\L<abbreviations>)\.)",
@@ -63,7 +63,7 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
         rf"[^\s\p{{Cc}}\p{{Cf}}\p{{M}}]\p{{M}}*+|{_LINE_BREAK}",
     ]
     # A match takes many tokens, since other threads can run only while one is under way.
-    return regex.compile(f"(?:({'|'.join(alternatives)})|.){{1,50000}}", abbreviations=rules.abbreviations.split())
+    return regex.compile(f"(?:({'|'.join(alternatives)})|.){{1,5000}}", abbreviations=rules.abbreviations.split())
 
 
 def _split_chunks(chunks: pa.Array, rules: Rules) -> tuple[pa.Array, np.ndarray, np.ndarray]:

@@ -47,6 +47,7 @@ class _Groups:
         self._is_pinned, self._each = pinned >= 0, each
         self.n_pinned = np.bincount(pinned[pinned >= 0])
         self.shares = shares
+        self._moved = np.zeros(FOLDS)
 
     def __len__(self) -> int:
         return self.shares.shape[1]
@@ -70,7 +71,9 @@ class _Groups:
         shares /= shares.sum(axis=0)
         stays = np.flatnonzero((best == 0) | self._is_pinned[rows])
         shares[:, stays] = self.shares[rows][stays].T
+        moved = self.shares[rows].copy()
         self.shares[rows] = shares.T
+        self._moved[fold] = np.abs(np.subtract(moved, self.shares[rows], out=moved), out=moved).sum() / 2
         before, parts[fold] = parts[fold], self._part(fold)
         return np.subtract(parts[fold], before, out=before)
 
@@ -79,11 +82,9 @@ class _Groups:
         parts = self._each(self._part, range(FOLDS))
         self.sums = reduce(iadd, parts[1:], parts[0].copy())
         for _ in range(rounds):
-            before = self.shares.copy()
             for first in range(0, FOLDS, 2):
                 self.sums = reduce(iadd, self._each(partial(self._move, parts), (first, first + 1)), self.sums)
-            before -= self.shares
-            if np.abs(before, out=before).sum() < 2 * _SETTLED * len(before):
+            if self._moved.sum() < _SETTLED * len(self.shares):
                 break
         np.maximum(self.sums, 0, out=self.sums)
 
