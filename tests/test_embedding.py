@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from collections import OrderedDict
@@ -129,16 +130,45 @@ def test_two_languages_get_joint_topics():
     assert label_agreement([row["label"] for row in rows], model.labels_)["ami"] > 0.5
 
 
-@pytest.mark.encoder
-def test_a_changed_encoder_is_refused(tmp_path):
+@pytest.fixture
+def folder(tmp_path):
+    """A copy of the default encoder."""
     from huggingface_hub import hf_hub_download
 
-    shutil.copytree(hf_hub_download(NAME, "modules.json").removesuffix("modules.json"), folder := tmp_path / "encoder")
-    model = polytopic.TopicModel("en", polytopic.EmbeddingSettings(encoder=folder)).fit(texts_of(planted()))
-    assert model.predict(["yeast dough"]) == model.labels_[0]
-    (folder / "1_Pooling" / "config.json").write_text("{}")
+    return shutil.copytree(hf_hub_download(NAME, "modules.json").removesuffix("modules.json"), tmp_path / "encoder")
+
+
+def double_the_dimensions(folder):
+    config = folder / "1_Pooling" / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"pooling_mode_max_tokens": True}))
+
+
+@pytest.mark.encoder
+def test_a_model_refuses_a_changed_encoder_but_lends_its_ids(folder, tmp_path):
+    texts, settings = texts_of(planted()), polytopic.EmbeddingSettings(encoder=folder)
+    model = polytopic.TopicModel("en", settings).fit(texts[28:])
+    assert model.predict(["mast keel"]) == model.labels_[0]
+    model.save(tmp_path / "model")
+    double_the_dimensions(folder)
     with pytest.raises(polytopic.InputError, match="has changed"):
-        model.predict(["yeast dough"])
+        model.predict(["mast keel"])
+    refitted = polytopic.TopicModel("en", settings).fit(texts, previous=polytopic.load(tmp_path / "model"))
+    assert refitted.labels_.tolist() == [2] * 28 + model.labels_.tolist()
+
+
+@pytest.mark.encoder
+def test_a_project_keeps_its_ids_under_another_encoder(folder, command, tmp_path):
+    source, project = write_rows(tmp_path / "notes.jsonl", planted()[28:]), tmp_path / "project"
+    assert command("run", source, "--out", project, "--method", "embedding")[0] == 0
+    before = dict(query(project, "SELECT doc_id, topic_id FROM current_topics"))
+    double_the_dimensions(folder)
+    write_rows(source, planted())
+    with (project / "polytopic.toml").open("a") as file:
+        file.write(f"\nembedding.encoder = '{folder}'\n")
+    status, printed = command("run", "--out", project)
+    assert status == 0, printed
+    added = {row["id"]: 2 for row in planted()[:28]}
+    assert dict(query(project, "SELECT doc_id, topic_id FROM current_topics")) == before | added
 
 
 @pytest.mark.encoder

@@ -64,6 +64,9 @@ class EmbeddingScorer(Scorer):
     centre: np.ndarray
     centroids: np.ndarray
 
+    def encoder_identity(self) -> str:
+        return self.identity
+
     def scores(self, batch: Batch) -> np.ndarray:
         if identify_encoder(self.encoder) != self.identity:
             raise InputError(

@@ -65,6 +65,9 @@ class StepScorer(Scorer):
     n_columns: int
     later: "StepScorer | None"
 
+    def encoder_identity(self) -> str | None:
+        return self.model.encoder_identity()
+
     def scores(self, batch: Batch) -> np.ndarray:
         own, scores = self.model.scores(batch) * self.has_terms, np.zeros((len(batch), self.n_columns))
         is_aside = (certainty(own) < self.least_certainty) ^ np.isin(batch.hashes, self.exceptions)

@@ -51,6 +51,11 @@ class Previous:
         moved = replace(self.topics, loadings=loadings, term_weights=sample.weights_by_key, scoring=scoring)
         return replace(self, topics=moved)
 
+    def beside(self, later: Topics) -> "Previous":
+        """The texts have only the later model's vectors, so a model of another encoder goes by its loadings."""
+        own, other = (one.scoring and one.scoring.scorer.encoder_identity() for one in (self.topics, later))
+        return self if own in (None, other) else replace(self, topics=replace(self.topics, scoring=None))
+
     def is_new(self, sample: Sample) -> np.ndarray:
         return ~np.isin(sample.hashes, self.hashes)
 
@@ -105,7 +110,7 @@ def with_lasting_ids(
     shared, sizes, old_sizes = np.zeros(beside.shape), np.zeros(len(ids)), np.zeros(len(old_ids))
     for lang in sorted(model.keys() & previous.keys()):
         topics, sample = model[lang], samples[lang]
-        before = previous[lang].over(sample)
+        before = previous[lang].beside(topics).over(sample)
         now, then = _members(topics, sample, ids), _members(before.topics, sample, old_ids)
         is_new = before.is_new(sample)
         likeness = np.zeros(beside.shape)

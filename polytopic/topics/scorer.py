@@ -31,6 +31,10 @@ class Scorer(ABC):
         """Return terms x fitted topics, if the scores are a text's mixture of these distributions."""
         return None
 
+    def encoder_identity(self) -> str | None:
+        """Return which encoder's vectors it needs, if it reads more than a text's terms."""
+        return None
+
 
 def _rows(path: str, value: Any) -> Iterator[tuple[str, str, bytes]]:
     file = BytesIO()
