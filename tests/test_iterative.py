@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import entropy
-from sklearn.metrics import adjusted_rand_score, mutual_info_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score, mutual_info_score
 
 import polytopic
 from polytopic.methods import nmf
@@ -96,6 +96,16 @@ def test_the_other_reasons_to_stop():
     clear = polytopic.TopicModel("en", polytopic.NmfSettings(iterative=True), 3).fit(texts_of(planted()))
     assert [step["stopped"] for step in steps_of(clear)] == ["no outliers"]
     assert [(topic.flag, topic.n_documents) for topic in clear.topics()] == [(None, 28)] * 3
+
+
+@pytest.mark.parametrize("method", ["nmf", "community"])
+def test_told_no_number_it_gives_up_none_of_the_methods_own_topics(method):
+    model = refined(method, None)
+    assert len(polytopic.TopicModel("en", method).fit(TEXTS).topic_ids_) == 6
+    assert steps_of(model)[0]["n_topics"] == 9
+    assert 6 <= sum(not topic.flag for topic in model.topics()) < 9
+    kept = np.flatnonzero([not model.topic(topic_id).flag for topic_id in model.labels_])
+    assert homogeneity_score(np.array([row["label"] for row in demo("en")])[kept], model.labels_[kept]) > 0.95
 
 
 def test_a_methods_own_outliers_are_the_ones_set_aside(monkeypatch):

@@ -4,6 +4,7 @@ Set the outliers aside, fit the other texts with fewer topics, and repeat until 
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +26,7 @@ from polytopic.topics.vectors import SCALE, loadings_of, sums_by_group
 
 FLAG = "set aside"
 TEXTS = "refinement_texts"
+_FEWEST_TOPICS = 2
 _STEPS = pa.schema(
     dict.fromkeys(("step", "n_topics", "n_texts", "n_set_aside"), pa.int32())
     | dict.fromkeys((*INDICES, "change"), pa.float64())
@@ -164,12 +166,25 @@ def steps_by_document(tables: Mapping[str, pa.Table], documents: pa.Table, colum
     return {"refinement_documents": rows}
 
 
+def _start(first: Found, fit: Fit, task: Task, options: IterationSettings) -> tuple[Found, int]:
+    """Return step 0 and the fewest topics. A number that the method chose has none to spare, so start above it."""
+    if task.n_topics or first.outliers is not None:
+        return first, _FEWEST_TOPICS
+    groups = _step(first, task.sample, [], np.arange(len(task.sample)), options.share).groups
+    own = max(len(np.unique(groups[groups >= 0])), _FEWEST_TOPICS)
+    n_refits = min(max(2, own // 2 // options.fewer), options.max_steps)
+    with suppress(NoTopicsError):
+        return fit(replace(task, n_topics=own + n_refits * options.fewer)) if groups.min() < 0 else first, own
+    return first, own
+
+
 def iterate(first: Found, fit: Fit, task: Task, options: IterationSettings) -> Found:
     """Refine the `first` fit of the task. `fit` may raise a NoTopicsError once too few texts are left."""
     sample = task.sample
     steps: list[_Step] = []
     figures: list[dict[str, Any]] = []
-    found, rows, stopped = first, np.arange(len(sample)), None
+    found, fewest = _start(first, fit, task, options)
+    rows, stopped = np.arange(len(sample)), None
     while not stopped:
         steps.append(_step(found, sample, steps, rows, options.share))
         figures.append(last := _figures(steps, figures, options.index))
@@ -180,7 +195,7 @@ def iterate(first: Found, fit: Fit, task: Task, options: IterationSettings) -> F
             stopped = "no outliers"
         elif last["step"] == options.max_steps:
             stopped = "max_steps"
-        elif n_topics < 2:
+        elif n_topics < fewest:
             stopped = "too few topics"
         else:
             try:
