@@ -83,7 +83,7 @@ function trialAgreement(model) {
   const cell = (value) => value !== undefined && el("span.cell", { style: `--strength: ${Math.max(value, 0)}` }, value.toFixed(2));
   const cells = names.map((name) => [name, ...names.map((other) => cell(ami.get(`${name} ${other}`)))]);
   const note = "AMI of the documents' main topics: 1 where two methods group them alike, and 0 for chance.";
-  const matrix = el("div.matrix", {}, table(Object.fromEntries(["", ...names].map((name) => [name, ""])), cells));
+  const matrix = el("div.matrix.trials", {}, table(Object.fromEntries(["", ...names].map((name) => [name, ""])), cells));
   return card({ name: "method-agreement", title: "Agreement between methods", note, rows, wide: true }, scrolling(matrix));
 }
 
