@@ -75,6 +75,20 @@ def test_each_method_keeps_its_own_ids_and_edits(out, command):
     assert (status, "edits.nmf.en" in printed) == (2, True)
 
 
+def test_a_new_first_method_takes_over_the_ids(command, tmp_path):
+    def night(rows, method):
+        status, printed = command("run", write_rows(tmp_path / "p.csv", rows), "--out", tmp_path, "--method", method)
+        assert status == 0, printed
+        return dict(query(tmp_path, "SELECT DISTINCT doc_id[:3], topic_id FROM current_topics"))
+
+    night(planted()[:28] + planted()[56:], "lsi")
+    ids = {"bak": 0, "ast": 1, "sai": 2}
+    assert night(planted(), "lsi") == night(planted(), "community") == ids
+    assert night(planted() + MUSIC, "community") == ids | {"mus": 3}
+    # Its earlier ids may have meant other topics, and community's may not be used for others.
+    assert sorted(night(planted(), "lsi").values()) == [4, 5, 6]
+
+
 def test_frozen_methods_assign_new_documents_and_report_drift(out, command):
     before = main_topics(out, "nmf")
     write_rows(out / "p.csv", [*planted(), *MUSIC, {"id": "new", "lang": "en", "text": "flour, yeast and butter"}])

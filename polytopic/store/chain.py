@@ -207,6 +207,11 @@ class Chain:
                 "Undo that, or retrain with --no-frozen (frozen = false)."
             )
 
+    def _replaced_main_model(self) -> str | None:
+        """Return the method whose place in `current_topics` this one takes, if it has no topics of its own yet."""
+        was = self.published["model"] if self.published else JOINT
+        return was if self.is_first and was not in (JOINT, self.method) and not self._last_fits else None
+
     def fit(self, lang: str | None, model: str, *made_from: object) -> Output:
         """Return the fit of a language, or the joint one. It follows the last, unless that has the same inputs."""
         settings = fingerprint(self.settings.of_fit() | ({} if lang else self._values("community")))
@@ -229,6 +234,10 @@ class Chain:
             next_id = max(next_ids.values(), default=0)
             last = None if JOINT in next_ids else next(iter(self._last_fits.values()), None)
         is_same = self._published_settings.for_method(self.method).of_fit() == self.settings.of_fit()
+        if lang and (replaced := self._replaced_main_model()):
+            # As with joint topics, no id in `current_topics` may come to mean another topic.
+            next_id, is_same = max(next_id, next_ids.get(id_scope(lang, replaced), 0)), False
+            last = None if id_scope(lang, model) in next_ids else self.under(replaced)._last_fits.get(lang)
         basis = last and (last if last.is_complete else last.basis)
         plan = {
             "recipe": recipe,
