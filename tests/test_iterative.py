@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score, homogeneity_score, mutual_info_
 
 import polytopic
 from polytopic.methods import nmf
-from polytopic.methods.iterative import certainty
+from polytopic.methods.step_scorer import certainty
 from polytopic.metrics.agreement import comparison_indices
 from support import demo, planted, query, texts_of, write_rows
 

@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from polytopic.arrays import table_of_rows
 from polytopic.errors import InputError
-from polytopic.methods.run import method_for, method_named
+from polytopic.methods.finding import method_named
+from polytopic.methods.run import method_for
 from polytopic.metrics.agreement import agreement
 from polytopic.settings import FitSettings
 from polytopic.shards import Shards
