@@ -122,6 +122,16 @@ def test_a_methods_own_outliers_are_the_ones_set_aside(monkeypatch):
     assert steps_of(model)[0]["stopped"] == "too few texts"
 
 
+def test_community_keeps_its_ranking_of_terms():
+    def words(**options):
+        # So many fewer that it stops at step 0, whose topics are the ordinary ones.
+        settings = polytopic.CommunitySettings(ranking="weighted_degree", **options)
+        model = polytopic.TopicModel("en", settings, 6).fit(TEXTS)
+        return sorted(topic.words(3) for topic in model.topics() if not topic.flag)
+
+    assert words(iterative={"fewer": 6}) == words()
+
+
 def test_seed_words_are_refused():
     with pytest.raises(polytopic.InputError, match="iterative"):
         polytopic.TopicModel("en", polytopic.CommunitySettings(iterative=True), seed_words={"rail": ["train"]})

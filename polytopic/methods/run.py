@@ -23,7 +23,12 @@ from polytopic.topics.scorer import DROPPED
 
 def _community(edges: pa.Table, settings: FitSettings, task: Task) -> Found:
     topics = Community(task.sample, edges, settings.model_copy(update={"topics": task.n_topics})).main_topics(task.uses)
-    return Found(topics.loadings_for(topics.main_ids))
+    loadings, ranked = topics.loadings_for(topics.main_ids), topics.topic_terms
+    if settings.community.ranking == "telling":
+        return Found(loadings)
+    weights = np.zeros_like(loadings)
+    weights[ranked["term_id"], np.searchsorted(topics.main_ids, ranked["topic_id"])] = ranked["weight"]
+    return Found(loadings, weights)
 
 
 class Method:
