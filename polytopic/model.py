@@ -20,6 +20,7 @@ from polytopic.report.notebook import Page, chart_height, html_table
 from polytopic.routing import Column, Routed, route_fitted, route_new
 from polytopic.settings import FitSettings, TextSettings
 from polytopic.settings.base import MethodSettings
+from polytopic.settings.embedding import EmbeddingSettings
 from polytopic.settings.engines import EngineSetting, anchored
 from polytopic.settings.fit import METHODS
 from polytopic.shards import Shards
@@ -53,7 +54,8 @@ class TopicModel:
     min_similarity : the cosine with a topic, from 0 to 1, that a text must exceed to be given it.
     preset : "paper" gives Community Topic as published.
     dictionary : the path of a table of words, with a column for each language, that helps to link them.
-    encoder : a multilingual sentence-transformers model that does the same.
+    encoder : a multilingual sentence-transformers model that does the same. It is the `embedding` method's too,
+        unless its settings name one.
 
     Attributes
     ----------
@@ -108,6 +110,9 @@ class TopicModel:
             "crosslingual": {"dictionary": dictionary, "encoder": encoder},
         }
         self.settings = FitSettings.checked({name: value for name, value in given.items() if value is not None})
+        if encoder and self.settings.method == "embedding":
+            own = {"encoder": encoder} | self.settings.embedding.model_dump(exclude_unset=True)
+            self.settings = self.settings.model_copy(update={"embedding": EmbeddingSettings.checked(own)})
         if len(self.settings.methods) > 1:
             raise InputError("A TopicModel has one method. Make one for each, or list them in a project's settings.")
 

@@ -37,6 +37,17 @@ def test_a_missing_extra_is_named_before_any_work(monkeypatch, command, tmp_path
     assert "polytopic[embedding]" in printed
 
 
+def test_the_models_encoder_is_the_methods_unless_that_has_its_own():
+    def chosen(method):
+        return polytopic.TopicModel("en", method, encoder="given").settings.embedding
+
+    assert chosen("embedding") == polytopic.EmbeddingSettings(encoder="given")
+    assert chosen(polytopic.EmbeddingSettings(iterative=True)) == polytopic.EmbeddingSettings(
+        encoder="given", iterative=True
+    )
+    assert chosen(polytopic.EmbeddingSettings(encoder="own")).encoder == "own"
+
+
 def test_the_encoder_reads_no_markup_or_links():
     text = "<p>Fish &amp;\r\n chips</p> https://t.co/x1 @user a.b@shop.example cafe\u0301"
     assert encoder.openings([text, "", "word " * 99], "en", 19) == ["Fish & chips café", "", "word word word word"]

@@ -130,5 +130,7 @@ def test_a_later_method_without_topics_only_warns(out, command):
 def test_a_wrong_method_is_explained():
     with pytest.raises(polytopic.InputError, match="Did you mean 'nmf'"):
         polytopic.TopicModel("en", "nmff")
+    with pytest.raises(polytopic.InputError, match=r"LdaSettings\(\)"):
+        polytopic.TopicModel("en", polytopic.NmfSettings)
     with pytest.raises(polytopic.InputError, match="one method"):
         polytopic.TopicModel("en", ["community", "nmf"])

@@ -106,7 +106,9 @@ METHODS: dict[str, type[MethodSettings]] = {
 def method_names(given: Any) -> tuple[str, ...]:
     """Read a name or a list of them. Commas divide names too."""
     parts = given if isinstance(given, list | tuple) else [given]
-    names = tuple(dict.fromkeys(name for part in parts for name in str(part).lower().replace(",", " ").split()))
+    if not all(isinstance(part, str) for part in parts):
+        raise InputError("Expected a method's name or, in Python, one method's options, such as LdaSettings().")
+    names = tuple(dict.fromkeys(name for part in parts for name in part.lower().replace(",", " ").split()))
     for name in names or [""]:
         if name not in METHODS:
             raise InputError(f"There is no method {name[:50]!r}. {suggest(name, METHODS)}")
