@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polytopic.arrays import positions_in
 from polytopic.corpus.documents import read_documents
 from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
@@ -88,8 +89,12 @@ def _refuse_large_loss(chain: Chain, documents: pa.Table) -> None:
     before = last.summary["documents"]
     lost = before - len(documents)
     if last.is_complete:
-        rows = last.table("documents", ["doc_id", "text_hash"])
-        lost = int(np.sum(~_is_in(rows, documents, "doc_id") & ~_is_in(rows, documents, "text_hash")))
+        # By text first, which on most nights leaves few ids to look for.
+        hashes = np.sort(documents["text_hash"].to_numpy())
+        parts = last.shards("documents", columns=["doc_id", "text_hash"])
+        rows = pa.concat_tables(part.filter(positions_in(part["text_hash"].to_numpy(), hashes) < 0) for part in parts)
+        staying = documents["doc_id"].filter(pc.is_in(documents["doc_id"], rows["doc_id"].combine_chunks()))
+        lost = int(np.sum(~pc.is_in(rows["doc_id"], staying.combine_chunks()).to_numpy()))
     if lost > chain.settings.max_drop * before:
         raise InputError(
             f"{chain.corpus} would lose {lost:,} of its {before:,} documents: its sources now hold {len(documents):,} "
