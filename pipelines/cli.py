@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from polytopic.errors import InputError
+from polytopic.progress import progress
 
 from .demo import DEMO_FOLDER
 
@@ -115,7 +116,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     from . import commands
 
-    progress = logging.getLogger("polytopic.progress")
     progress.handlers, progress.propagate = [logging.StreamHandler()], False
     progress.setLevel(logging.INFO)
     try:

@@ -1,6 +1,5 @@
 """The pipeline's stages, chained in memory."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from polytopic.errors import InputError, NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.community import Community
 from polytopic.methods.run import Method, method_for
+from polytopic.progress import progress
 from polytopic.settings import FitSettings
 from polytopic.settings.engines import EngineChoice, engine_for
 from polytopic.shards import Shards
@@ -23,8 +23,6 @@ from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.lineage import Previous
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import RawTexts, Sample, draw_sample
-
-progress = logging.getLogger("polytopic.progress")
 
 
 @dataclass(frozen=True)

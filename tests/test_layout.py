@@ -4,8 +4,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 # Each part of the library imports only from those before it.
 ORDER = [
-    "errors", "locations", "arrays", "threads", "shards", "frequent", "association", "texts", "languages", "settings",
-    "corpus", "text", "graph", "rules", "metrics", "topics", "methods", "crosslingual", "report", "store",
+    "errors", "progress", "locations", "arrays", "threads", "shards", "frequent", "association", "texts", "languages",
+    "settings", "corpus", "text", "graph", "rules", "metrics", "topics", "methods", "crosslingual", "report", "store",
     "routing", "fitting", "model_report", "model",
 ]  # fmt: skip
 

@@ -1,12 +1,12 @@
 """A comparison of methods on a corpus's stored terms. It joins the current revision, and leaves when that is stale."""
 
-import logging
 import uuid
 from collections.abc import Sequence
 
 from polytopic.errors import InputError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.trials import Bench, agreement_of, scores_of
+from polytopic.progress import progress
 from polytopic.settings.fit import FitSettings
 from polytopic.store.chain import Chain, code_digest
 from polytopic.store.files import is_intact
@@ -14,8 +14,6 @@ from polytopic.store.outputs import Output, Summary, fingerprint
 from polytopic.store.raw import raw_texts
 from polytopic.store.stages import modelled, term_uses, training_uses
 from polytopic.topics.sample import draw_sample
-
-progress = logging.getLogger("polytopic.progress")
 
 
 def _basis(chain: Chain, methods: Sequence[str]) -> str:

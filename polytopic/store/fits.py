@@ -1,12 +1,12 @@
 """A fitted model as the next fit finds it: before the user's edits, with its lineage and the texts it knew."""
 
-import logging
 from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
 
 from polytopic.errors import InputError
+from polytopic.progress import progress
 from polytopic.store.chain import Chain
 from polytopic.store.outputs import Output, Summary
 from polytopic.topics.edits import edited, idle_edits
@@ -14,7 +14,6 @@ from polytopic.topics.lineage import Previous, with_lasting_ids
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import Sample
 
-progress = logging.getLogger("polytopic.progress")
 _BESIDE = ("fit_texts", "fit_lineage")
 
 

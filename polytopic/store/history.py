@@ -1,12 +1,12 @@
 """What stays of a corpus's past revisions: topics, their terms, each document's topic, and the lineage. No text."""
 
-import logging
 from itertools import groupby
 from operator import itemgetter
 
 import duckdb
 import pyarrow as pa
 
+from polytopic.progress import progress
 from polytopic.store.files import File, is_intact
 from polytopic.store.fits import ids_of
 from polytopic.store.manifests import Entry
@@ -14,7 +14,6 @@ from polytopic.store.outputs import PART_ROWS, Output
 from polytopic.store.project import Project
 from polytopic.topics.lineage import LINEAGE
 
-progress = logging.getLogger("polytopic.progress")
 _SNAPSHOTS = {
     "topic_history": "SELECT * FROM topics WHERE corpus = $corpus",
     "topic_term_history": "SELECT * FROM topic_terms WHERE corpus = $corpus",

@@ -1,6 +1,5 @@
 """The project folder and its `polytopic.toml`."""
 
-import logging
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +15,7 @@ from pydantic import Field, field_validator
 
 from polytopic.errors import InputError, suggest
 from polytopic.locations import Location, exists, is_remote, location
+from polytopic.progress import progress
 from polytopic.settings import CorpusSettings, Settings
 from polytopic.settings.nightly import NightlySettings
 from polytopic.shards import Makers, on_threads
@@ -23,7 +23,6 @@ from polytopic.store.cluster import Cluster
 from polytopic.store.files import FORMAT_VERSION, check_format, read_json, remembering, replacing
 from polytopic.store.outputs import escape, fingerprint
 
-progress = logging.getLogger("polytopic.progress")
 # A folder's name holds 255 bytes, "corpus=" included.
 LONGEST_NAME_BYTES = 240
 OWNER = "polytopic-owner.json"

@@ -1,6 +1,5 @@
 """Each stage as a step from stored Parquet to stored Parquet. `TopicModel` chains the same functions in memory."""
 
-import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile
@@ -16,6 +15,7 @@ from polytopic.errors import InputError, NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.iterative import steps_by_document
 from polytopic.methods.run import method_for
+from polytopic.progress import progress
 from polytopic.shards import Shards
 from polytopic.store.assignments import with_main_topic, write_assignments
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
@@ -33,7 +33,6 @@ from polytopic.topics.result import Topics
 from polytopic.topics.sample import draw_sample
 from polytopic.topics.scores import score_topics, with_own_figures
 
-progress = logging.getLogger("polytopic.progress")
 Outputs = Mapping[str, Output]
 # In a summary: why the language has no topics. Later stages pass it on and write nothing.
 NO_TOPICS = "no_topics"

@@ -1,19 +1,17 @@
 """Take the place that the `storage` setting names, and bring the results there. A place has one owner."""
 
-import logging
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
 from polytopic.errors import InputError
 from polytopic.locations import Location, exists, name_within
+from polytopic.progress import progress
 from polytopic.shards import Shards
 from polytopic.store.files import copy, digest, has_digest, read_bytes, remove, write_json
 from polytopic.store.manifests import MANIFESTS, manifest_in, remove_stored, stored_files
 from polytopic.store.outputs import escape
 from polytopic.store.project import OWNER, Project
-
-progress = logging.getLogger("polytopic.progress")
 
 
 def _copies(project: Project, corpora: Iterable[str]) -> list[str]:
