@@ -1,37 +1,18 @@
 """A corpus as a series of parts, so that a pass over it holds only a few in memory."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
-import pyarrow as pa
+from polytopic.threads import on_threads
 
 T = TypeVar("T")
 U = TypeVar("U")
 Makers = Callable[[Callable[[int], Any], int], Iterator[Any]]
 """Given what makes a part from its number, and how many there are, yields the parts in order."""
 
-# More threads only queue for the interpreter lock.
-MOST_THREADS = 4
 # At about 1.4 million words a shard, 8 million words need no second reading.
 KEPT_SHARDS = 6
-
-
-def on_threads(make: Callable[[int], T], count: int) -> Iterator[T]:
-    threads = min(pa.cpu_count(), MOST_THREADS, count)
-    if threads <= 1:
-        yield from map(make, range(count))
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[T]] = deque()
-        for index in range(count):
-            pending.append(pool.submit(make, index))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
 
 class _Kept(Generic[T]):

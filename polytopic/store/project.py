@@ -18,10 +18,11 @@ from polytopic.locations import Location, exists, is_remote, location
 from polytopic.progress import progress
 from polytopic.settings import CorpusSettings, Settings
 from polytopic.settings.nightly import NightlySettings
-from polytopic.shards import Makers, on_threads
+from polytopic.shards import Makers
 from polytopic.store.cluster import Cluster
 from polytopic.store.files import FORMAT_VERSION, check_format, read_json, remembering, replacing
 from polytopic.store.outputs import escape, fingerprint
+from polytopic.threads import on_threads
 
 # A folder's name holds 255 bytes, "corpus=" included.
 LONGEST_NAME_BYTES = 240

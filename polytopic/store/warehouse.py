@@ -8,10 +8,10 @@ import duckdb
 import pyarrow as pa
 
 from polytopic.settings.fit import method_names
-from polytopic.shards import MOST_THREADS
 from polytopic.store.files import FORMAT_VERSION, File, read_stored
 from polytopic.store.manifests import Entry, Manifest, records_of
 from polytopic.store.project import Project
+from polytopic.threads import thread_count
 
 # The scripts that run before and after the rows are added.
 _TABLES = ("tables.sql", "crosslingual.sql", "report.sql")
@@ -31,7 +31,7 @@ def limit_memory(database: duckdb.DuckDBPyConnection, entries: Iterable[Entry]) 
     """DuckDB would take most of the machine's. Past this it works on disk, which not all of its steps can."""
     files = (file for entry in entries for output in entry["outputs"] for file in output["files"])
     n_documents = sum(file["rows"] for file in files if file["table"] == "documents")
-    database.execute(f"SET threads = {min(pa.cpu_count(), MOST_THREADS)}")
+    database.execute(f"SET threads = {thread_count()}")
     database.execute(f"SET memory_limit = '{_LEAST_BYTES + _BYTES_PER_DOCUMENT * n_documents} B'")
 
 
