@@ -13,7 +13,7 @@ from polytopic.crosslingual.documents import Pair
 from polytopic.errors import InputError
 from polytopic.languages import language_code, supported_languages
 from polytopic.settings import ReadSettings, TextSettings
-from polytopic.text.analysis import terms
+from polytopic.topics.keys import term_keys
 
 
 def read_dictionary(path: Path) -> dict[str, list[str]]:
@@ -39,8 +39,7 @@ def dictionary_scores(
     entries = {}
     for lang in vocabularies.keys() & dictionary.keys():
         position = {key: n for n, key in enumerate(vocabularies[lang]["key"].to_pylist())}
-        keys = (" ".join(words).replace("-", "") for words in terms(dictionary[lang], lang, settings))
-        term = np.array([position.get(key, -1) for key in keys], int)
+        term = np.array([position.get(key, -1) for key in term_keys(dictionary[lang], lang, settings)], int)
         cells = term[term >= 0], np.flatnonzero(term >= 0)
         entries[lang] = sparse.csr_array((np.ones(len(cells[0])), cells), (len(position), len(term)))
     return {

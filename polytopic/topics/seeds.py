@@ -6,7 +6,7 @@ import numpy as np
 
 from polytopic.arrays import renumbered
 from polytopic.settings import FitSettings
-from polytopic.text.analysis import terms
+from polytopic.topics.keys import term_keys
 from polytopic.topics.sample import Sample
 from polytopic.topics.vectors import nearest
 
@@ -25,8 +25,8 @@ def _seed_terms(sample: Sample, settings: FitSettings) -> np.ndarray:
     keys = np.array([f" {key} " for key in sample.terms["key"].to_pylist()], dtype=np.dtypes.StringDType())
     is_seed = np.zeros((len(keys), len(settings.seed_words)))
     for topic, phrases in enumerate(settings.seed_words.values()):
-        for words in filter(None, terms(phrases, sample.lang, settings.text)):
-            is_seed[np.strings.find(keys, f" {' '.join(words).replace('-', '')} ") >= 0, topic] = 1
+        for seed in filter(None, term_keys(phrases, sample.lang, settings.text)):
+            is_seed[np.strings.find(keys, f" {seed} ") >= 0, topic] = 1
     return is_seed
 
 
