@@ -131,11 +131,15 @@ def test_an_interrupted_move_loses_nothing_and_is_finished_later(run, storage, t
     assert query(project, "SELECT revision FROM revision") == [(1,)]
 
 
-def test_an_emptied_storage_does_not_pass_for_a_new_project(run, storage):
+@pytest.mark.parametrize("lost", ["**/*", "data/**/*"])
+def test_an_emptied_storage_does_not_pass_for_a_new_project(run, storage, lost):
     run("--storage", storage, rows=planted())
-    for path in find(storage, "**/*"):
+    for path in find(storage, lost):
         files.remove(path)
+    left = find(storage, "**/*")
     assert "no longer at" in run(status=2)
+    assert "no longer at" in run("--storage", "", status=2)
+    assert find(storage, "**/*") == left
     assert "start anew" in run("--take-over")
     assert files.read_bytes(storage / "report/notes.html")
 

@@ -37,7 +37,10 @@ def manifest_in(data: Location) -> Manifest:
 
 
 def current_manifest(project: Project) -> Manifest:
-    return manifest_in(project.data)
+    manifest = manifest_in(project.data)
+    if not manifest["revision"]:
+        project.check_home(has_manifest=False)
+    return manifest
 
 
 def stored_files(data: Location) -> list[Location]:

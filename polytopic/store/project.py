@@ -20,7 +20,7 @@ from polytopic.settings import CorpusSettings, Settings
 from polytopic.settings.nightly import NightlySettings
 from polytopic.shards import Makers
 from polytopic.store.cluster import Cluster
-from polytopic.store.files import FORMAT_VERSION, check_format, read_json, remembering, replacing
+from polytopic.store.files import FORMAT_VERSION, check_format, read_json, remembering, replacing, write_json
 from polytopic.store.outputs import escape, fingerprint
 from polytopic.threads import on_threads
 
@@ -83,8 +83,15 @@ class Project:
 
     @property
     def marker(self) -> dict[str, Any]:
-        """Once it has used a storage, the folder's `id`, the results' `home`, and any place that they have `left`."""
+        """Empty until it has used a storage.
+
+        It holds the folder's `id`, the results' `home`, whether that `has_results`, and any place they have `left`.
+        """
         return read_json(self.marker_path) if self.marker_path.exists() else {}
+
+    def mark(self, **marks: object) -> None:
+        if (marked := self.marker | marks) != self.marker:
+            write_json(self.marker_path, marked)
 
     @property
     def home(self) -> Location:
@@ -108,9 +115,11 @@ class Project:
     def owns(self, place: Location) -> bool:
         return place == self.folder or (exists(place / OWNER) and read_json(place / OWNER)["owner"] == self.identity)
 
-    def check_home(self) -> None:
-        """An empty place must not pass for a new project, whose topics would get new ids."""
-        if self.marker and (home := self.home) != self.folder and not exists(home / OWNER):
+    def check_home(self, has_manifest: bool = True) -> None:
+        """An emptied place must not pass for a new project, whose topics would get new ids."""
+        if not self.marker or (home := self.home) == self.folder:
+            return
+        if (self.marker.get("has_results") and not has_manifest) or not exists(home / OWNER):
             raise InputError(
                 f"The results are no longer at {home}. Check AWS_ENDPOINT_URL, or restore them. "
                 "To start anew there, with new topic ids, run with --take-over."

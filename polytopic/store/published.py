@@ -28,7 +28,6 @@ class Published:
     def __init__(self, project: Project, corpus: str | None, lang: str | None, model: str | None = None) -> None:
         corpora = current_manifest(project)["corpora"]
         if not corpora:
-            project.check_home()
             raise InputError(f"{project.folder} has no results yet. Make them with: polytopic run INPUT --out DIR")
         if corpus is None and len(corpora) > 1:
             raise InputError(f"The project has several corpora. Name one as the corpus: {', '.join(corpora)}.")

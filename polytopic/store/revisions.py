@@ -85,6 +85,8 @@ def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
         project.save_draft()
         if manifest != previous:
             write_json(manifest_path(project, manifest["revision"]), manifest)
+        if project.marker:
+            project.mark(has_results=True)
         # A log that a writer of the old file left behind must not be replayed on the new one.
         project.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
     write_json(stamp_path(project), _stamp(project, manifest))

@@ -44,7 +44,7 @@ def _check_free(project: Project, target: Location) -> None:
 
 def _claim(project: Project, target: Location) -> None:
     if not project.marker:
-        write_json(project.marker_path, {"id": uuid.uuid4().hex, "home": project.name_of(project.home)})
+        project.mark(id=uuid.uuid4().hex, home=project.name_of(project.home))
     if target != project.folder:
         write_json(target / OWNER, {"owner": project.identity})
 
@@ -53,7 +53,7 @@ def _settle(project: Project, home: Location, **marks: str) -> None:
     """The setting is saved at once: if the run is then refused, the next must not move the results back."""
     if project.settings_path.exists():
         Project(project.folder).with_setting("storage", project.name_of(home)).save_draft()
-    write_json(project.marker_path, project.marker | {"home": project.name_of(home), **marks})
+    project.mark(home=project.name_of(home), has_results=bool(manifest_in(home / "data")["revision"]), **marks)
 
 
 def _vacate(project: Project) -> None:
@@ -66,7 +66,7 @@ def _vacate(project: Project) -> None:
                 remove(left / copied)
         remove_stored(left / "data", stored_files(left / "data"))
         remove(left / OWNER)
-    write_json(project.marker_path, project.marker | {"left": None})
+    project.mark(left=None)
 
 
 def is_settled(project: Project) -> bool:
@@ -76,7 +76,7 @@ def is_settled(project: Project) -> bool:
 def _move(project: Project) -> None:
     """The results count as moved only once all are copied."""
     source, target = project.home, project.storage
-    project.check_home()
+    project.check_home(has_manifest=bool(manifest_in(project.data)["revision"]))
     _check_free(project, target)
     _claim(project, target)
     if source != target and (paths := stored_files(source / "data")):
