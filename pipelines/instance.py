@@ -1,6 +1,7 @@
 """The project's own Dagster instance, which the command line and the UI share."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -47,4 +48,6 @@ def serve_ui(project: Project, port: int) -> NoReturn:
         register_corpora(project, instance)
     environment = os.environ | {"DAGSTER_HOME": str(_home(project)), "POLYTOPIC_PROJECT": str(project.folder)}
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", f"{__package__}.definitions"]
+    # A script's background job ignores SIGINT, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [*command, "--host", "127.0.0.1", "--port", str(port)], environment)

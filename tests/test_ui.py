@@ -40,7 +40,8 @@ def graphql(tmp_path, command, request, runs_at_once):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     arguments = [sys.executable, "-m", "polytopic.pipelines", "ui", "--out", tmp_path, "--port", str(port)]
-    server = subprocess.Popen(arguments, cwd=tmp_path, start_new_session=True)
+    as_a_background_job = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+    server = subprocess.Popen([*as_a_background_job, *arguments], cwd=tmp_path, start_new_session=True)
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def ask(text):
@@ -54,11 +55,12 @@ def graphql(tmp_path, command, request, runs_at_once):
 
     ask.url = f"http://127.0.0.1:{port}"
     yield ask
-    server.send_signal(signal.SIGINT)
+    server.terminate()
     try:
-        server.wait(30)
+        server.wait(150)
     except subprocess.TimeoutExpired:
         os.killpg(server.pid, signal.SIGKILL)
+        pytest.fail("SIGTERM did not end the UI")
 
 
 def test_the_ui_shows_earlier_runs_and_launches_new_ones(graphql, tmp_path):
