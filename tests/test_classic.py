@@ -1,5 +1,6 @@
 """`lsi`, `ita`, `lda`, `gibbs`, perplexity and the sweep, against planted truth and independent oracles."""
 
+import random
 import sys
 from itertools import permutations
 
@@ -17,7 +18,7 @@ from polytopic.metrics import label_agreement
 from polytopic.shards import Shards
 from polytopic.topics.perplexity import perplexity
 from polytopic.topics.sample import Batch
-from support import demo, planted, texts_of
+from support import demo, invented_themes, planted, texts_of
 
 TEXTS, LABELS = texts_of(demo("en")), [row["label"] for row in demo("en")]
 
@@ -172,3 +173,17 @@ def test_without_gensim_only_what_needs_it_is_refused(monkeypatch):
     assert len(TopicModel("en", "ita", 6).fit(TEXTS).topic_ids_) == 6
     with pytest.raises(polytopic.InputError, match="gibbs"):
         TopicModel("en", "lda", 6).fit(TEXTS)
+
+
+def test_a_refit_keeps_the_number_and_the_topics_until_a_theme_arrives():
+    texts = texts_of(demo("en"))
+    random.Random(0).shuffle(texts)
+    before = polytopic.TopicModel("en", "lsi").fit(texts[:48])
+    assert len(polytopic.TopicModel("en", "lsi").fit(texts[:50]).topic_ids_) != len(before.topic_ids_)
+    after = polytopic.TopicModel("en", "lsi").fit(texts[:50], previous=before)
+    assert after.topic_ids_.tolist() == before.topic_ids_.tolist()
+
+    texts = invented_themes(6, 40)[0]
+    before = polytopic.TopicModel("en", "lsi").fit(texts[:-40])
+    after = polytopic.TopicModel("en", "lsi").fit(texts, previous=before)
+    assert after.labels_.tolist() == before.labels_.tolist() + [5] * 40

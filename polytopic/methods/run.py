@@ -34,12 +34,16 @@ def _community(edges: pa.Table, settings: FitSettings, task: Task) -> Found:
 class Method:
     """Any method but plain `community`, on one corpus and language. It finds the main topics; the rest is shared."""
 
-    def __init__(self, sample: Sample, settings: FitSettings, fit: Fit | None = None) -> None:
-        self._sample, self._settings, self._fit = sample, settings, fit
+    def __init__(
+        self, sample: Sample, settings: FitSettings, fit: Fit | None = None, start: Previous | None = None
+    ) -> None:
+        self._sample, self._settings, self._fit, self._start = sample, settings, fit, start
 
     def main_topics(self, uses: Shards[pa.Table]) -> Topics:
         sample, settings, name = self._sample, self._settings, self._settings.methods[0]
-        task = Task(sample, uses, settings.topics, settings.seed % 2**32, getattr(settings, name))
+        # Refinement's last topics are not those that its first step found.
+        previous = self._start.over(sample).topics if self._start and not getattr(settings, name).iterative else None
+        task = Task(sample, uses, settings.topics, settings.seed % 2**32, getattr(settings, name), previous)
         found = find(name, task, self._fit)
         if not (has_terms := found.loadings.any(axis=0)).any():
             raise NoTopicsError(f"{name} found no topic in {len(sample):,} texts. Add more or longer documents.")
@@ -55,9 +59,9 @@ class Method:
 def method_for(
     sample: Sample, graph: Callable[[], pa.Table], settings: FitSettings, start: Previous | None
 ) -> Community | Method:
-    """Only `community` needs the graph, and only it can start from the previous topics."""
+    """Only `community` needs the graph."""
     if settings.method == "community" and settings.community.iterative:
         return Method(sample, settings, partial(_community, graph(), settings))
     if settings.method == "community":
         return Community(sample, graph(), settings, start)
-    return Method(sample, settings)
+    return Method(sample, settings, start=start)

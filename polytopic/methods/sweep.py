@@ -19,6 +19,8 @@ TRIAL_TEXTS = 4000
 MOST_FURTHER_TRIALS = 4
 # Narrower topics are nearly always more coherent. Twice as many must be 15% more so.
 PARSIMONY = 0.2
+# Many numbers score nearly alike, so another must be this many times as good as last night's to replace it.
+LEAD = 1.1
 
 
 def coherence(sample: Sample, found: Found) -> float:
@@ -43,12 +45,13 @@ def sweep(fit: Fit, task: Task) -> Found:
     part = replace(task.only(np.arange(min(len(task.sample), TRIAL_TEXTS))), options=task.options.for_trials())
     most = max(3, min(len(part.sample) ** 0.5, len(part.sample.terms)))
     tried: dict[int, float] = {}
+    last = len(task.previous.main_ids) if task.previous else None
 
     def best_after(numbers: list[int]) -> int:
         tried.update({n: coherence(part.sample, fit(replace(part, n_topics=n))) for n in numbers})
-        return max(sorted(tried), key=lambda n: tried[n] / n**PARSIMONY)
+        return max(sorted(tried), key=lambda n: tried[n] / n**PARSIMONY * (LEAD if n == last else 1))
 
-    best = best_after([n for n in NUMBERS if n <= most])
+    best = best_after([n for n in sorted({*NUMBERS, last or NUMBERS[0]}) if n <= most])
     if not tried[best]:
         raise NoTopicsError(
             f"No co-occurring terms: in {len(task.sample):,} distinct texts with terms, no number of topics gives "

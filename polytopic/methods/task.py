@@ -10,6 +10,7 @@ import pyarrow as pa
 from polytopic.settings.base import MethodSettings
 from polytopic.shards import Shards
 from polytopic.topics.describe import Found
+from polytopic.topics.result import Topics
 from polytopic.topics.sample import Sample
 
 Options = TypeVar("Options", bound=MethodSettings)
@@ -24,6 +25,8 @@ class Task(Generic[Options]):
     """Never None for a method that needs a number."""
     seed: int
     options: Options
+    previous: Topics | None = None
+    """For a warm start: the last topics, over the sample's terms."""
 
     def only(self, rows: np.ndarray) -> Self:
         """Return the task on some of the sample's texts."""
