@@ -9,8 +9,9 @@ demo: .venv/.installed
 ui: .venv/.installed
 	$(BIN)/polytopic ui --out polytopic-demo
 
+# A file's tests share fixtures, so each file goes to one process.
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Also needs spaCy's English model: .venv/bin/python -m spacy download en_core_web_sm
 test-engines: .venv/.installed-dev .venv/.installed-engines
