@@ -1,4 +1,5 @@
 import shutil
+import socket
 import time
 from pathlib import Path
 
@@ -128,8 +129,12 @@ def test_a_cluster_that_cannot_work_leaves_the_last_results(cluster, run, tmp_pa
         return cluster.address
 
     assert "No Dask scheduler answers at" in refusal(f"tcp://127.0.0.1:{closed_port()}", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        assert "No Dask scheduler answers at" in refusal(f"tcp://127.0.0.1:{silent.getsockname()[1]}", 1)
+    assert "needs certificates" in refusal(cluster.address.replace("tcp", "tls"), 2)
     assert "has no workers" in refusal(cluster.address, 1)
     assert "lacks this version of polytopic" in refusal(with_worker("bare", prelude=WITHOUT_POLYTOPIC), 2)
+    assert "No Dask scheduler answers at" in refusal(next(iter(cluster.workers)), 1)
     other = shutil.copytree(Path(polytopic.__file__).parent, tmp_path / "other/polytopic")
     (other / "text/words.py").write_text((other / "text/words.py").read_text() + "NOUN_SHARE = 0.4\n")
     address = with_worker("changed", variables={"PYTHONPATH": str(other.parent)})

@@ -1,5 +1,6 @@
 """Shards made by the workers of a Dask cluster. Dask places the tasks, and runs again those of a lost worker."""
 
+import asyncio
 import pickle
 import sys
 import uuid
@@ -80,6 +81,21 @@ def _task(probe: Location) -> Callable[..., tuple[str | None, Any]]:
     return make
 
 
+async def _greet(address: str) -> None:
+    """Dask's client would wait for ever on a port that accepts but does not answer, as its own dashboard does."""
+    from distributed import Security, rpc
+
+    options = Security().get_connection_args("client")
+    if address.startswith("tls") and not options["ssl_context"]:
+        raise InputError(
+            f"{address} needs certificates. Name them in Dask's settings: distributed.comm.tls.ca-file, "
+            "distributed.comm.tls.client.cert and distributed.comm.tls.client.key."
+        )
+    async with asyncio.timeout(PATIENCE_SECONDS), rpc(address, connection_args=options) as server:
+        if "workers" not in await server.identity():
+            raise ConnectionError
+
+
 @dataclass(frozen=True)
 class Cluster:
     """Makes the parts of `Shards`. Every task first checks its worker, since workers may join at any time."""
@@ -96,10 +112,12 @@ class Cluster:
         except ImportError:
             raise InputError("A cluster needs an extra. Install it with: pip install 'polytopic[cluster]'") from None
         try:
+            asyncio.run(_greet(self.address))
             client = Client(self.address, timeout=PATIENCE_SECONDS, set_as_default=False, name="polytopic")
         except OSError:
             raise ConnectionError(
-                f"No Dask scheduler answers at {self.address}. Start it, or run here alone with --cluster ''."
+                f"No Dask scheduler answers at {self.address}. Start it, check that the port is not that of its "
+                "dashboard or a worker, or run here alone with --cluster ''."
             ) from None
         # A file that did not exist before tells the project's data from a copy of it under the same name.
         probe = self.data / RECORDS / f"probe-{uuid.uuid4().hex}"
