@@ -20,6 +20,8 @@ def test_a_watcher_hears_of_an_event_while_the_run_goes_on_and_the_files_end_who
         instance.watch_event_logs(run.run_id, None, lambda entry, _: "second" in entry.message and heard.set())
         instance.report_engine_event("second", run)
         assert heard.wait(20)
+        # The watcher's thread must not connect while the listeners are removed. The UI's is in another process.
+        instance.event_log_storage.dispose()
         assert list(home.rglob(f"{run.run_id}.db-wal"))
     with open_instance(Project(tmp_path)) as instance:
         assert [entry.dagster_event.message for entry in instance.all_logs(run.run_id)] == ["first", "second"]
