@@ -19,6 +19,8 @@ from .run_history import written_together
 _CONFIG = """\
 telemetry:
   enabled: false
+nux:  # the dialog that asks for an e-mail address
+  enabled: false
 concurrency:
   runs:
     max_concurrent_runs: 4

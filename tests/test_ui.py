@@ -72,6 +72,7 @@ def test_the_ui_shows_earlier_runs_and_launches_new_ones(graphql, tmp_path):
     assets = wait_for(lambda: (graphql("{assetNodes {assetKey {path}}}") or {}).get("assetNodes"))
     assert {"tokens", "terms", "graph", "topics", "warehouse"} <= {asset["assetKey"]["path"][0] for asset in assets}
     assert statuses() == ["SUCCESS"] * 4
+    assert graphql("{shouldShowNux}") == {"shouldShowNux": False}
 
     (tmp_path / "warehouse.duckdb").unlink()
     graphql(
