@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 import socket
 import time
@@ -142,6 +143,14 @@ def test_a_cluster_that_cannot_work_leaves_the_last_results(cluster, run, tmp_pa
     # As for a worker that joins in the middle of a run.
     monkeypatch.setattr(Cluster, "check", lambda _: None)
     assert "has polytopic build" in refusal(address, 2)
+
+
+def test_a_cluster_works_beside_a_notebooks_event_loop(cluster, tmp_path):
+    async def cell():
+        return list(Cluster(cluster.address, tmp_path)(lambda index: index * index, 3))
+
+    cluster.add_workers("one")
+    assert asyncio.run(cell()) == [0, 1, 4]
 
 
 def test_data_that_the_workers_cannot_see_is_refused(cluster, run, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import sys
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -112,7 +112,9 @@ class Cluster:
         except ImportError:
             raise InputError("A cluster needs an extra. Install it with: pip install 'polytopic[cluster]'") from None
         try:
-            asyncio.run(_greet(self.address))
+            # In a notebook this thread already runs an event loop.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, _greet(self.address)).result()
             client = Client(self.address, timeout=PATIENCE_SECONDS, set_as_default=False, name="polytopic")
         except OSError:
             raise ConnectionError(
