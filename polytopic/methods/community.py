@@ -1,6 +1,5 @@
 """Community Topic: communities of the term graph find the topics, and the texts sharpen them."""
 
-import logging
 from functools import partial
 
 import numpy as np
@@ -10,12 +9,13 @@ from scipy import sparse
 from polytopic.errors import NoTopicsError
 from polytopic.graph.centrality import adjacency, centrality
 from polytopic.graph.communities import TermGraph, edges_within
+from polytopic.progress import progress
 from polytopic.settings import FitSettings
 from polytopic.shards import Shards
 from polytopic.text.matrices import text_term_counts
 from polytopic.topics.continuing import continued
 from polytopic.topics.describe import Found, describe, largest_first
-from polytopic.topics.hierarchy import add_subtopics, add_supertopics, without_stray_examples
+from polytopic.topics.hierarchy import whole_tree
 from polytopic.topics.lineage import Previous
 from polytopic.topics.refine import refine
 from polytopic.topics.result import Topics
@@ -28,7 +28,6 @@ FINE_RESOLUTION = 2
 COMMUNITIES_PER_ROOT_OF_TEXTS = 1 / 3
 FEWEST_TEXTS_TO_SPLIT = 50
 _STEP, _MOST_STEPS = 1.5, 10
-progress = logging.getLogger("polytopic.progress")
 
 
 class Community:
@@ -71,8 +70,7 @@ class Community:
         return describe(sample, found, min_similarity=self._settings.min_similarity)
 
     def with_hierarchy(self, main: Topics) -> Topics:
-        tree = add_subtopics(main, self._sample, self._split, self._settings.depth)
-        return without_stray_examples(add_supertopics(tree, self._sample, self._settings.seed), self._sample)
+        return whole_tree(main, self._sample, self._split, self._settings.depth, self._settings.seed)
 
     def _split(self, texts: Sample, is_own_term: np.ndarray) -> Found | None:
         edges = edges_within(self._edges, is_own_term)

@@ -14,7 +14,7 @@ from polytopic.methods.task import Fit, Task
 from polytopic.settings import FitSettings
 from polytopic.shards import Shards
 from polytopic.topics.describe import Found, describe
-from polytopic.topics.hierarchy import add_subtopics, add_supertopics, without_stray_examples
+from polytopic.topics.hierarchy import whole_tree
 from polytopic.topics.lineage import Previous
 from polytopic.topics.result import Topics, relabelled
 from polytopic.topics.sample import Sample
@@ -52,8 +52,7 @@ class Method:
         return relabelled(topics, topics.ids, np.where(has_terms, np.argsort(by_size), DROPPED))
 
     def with_hierarchy(self, main: Topics) -> Topics:
-        tree = add_subtopics(main, self._sample, split, self._settings.depth)
-        return without_stray_examples(add_supertopics(tree, self._sample, self._settings.seed), self._sample)
+        return whole_tree(main, self._sample, split, self._settings.depth, self._settings.seed)
 
 
 def method_for(

@@ -82,6 +82,10 @@ def without_stray_examples(topics: Topics, sample: Sample) -> Topics:
     return replace(topics, typical_texts=typical.filter(is_own))
 
 
+def whole_tree(main: Topics, sample: Sample, split: Split, depth: int, seed: int) -> Topics:
+    return without_stray_examples(add_supertopics(add_subtopics(main, sample, split, depth), sample, seed), sample)
+
+
 def relations(topics: Topics) -> pa.Table:
     """Return topic_id, other_topic_id and weight, both ways round, for each pair of main topics or siblings.
 
