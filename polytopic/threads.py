@@ -1,19 +1,34 @@
 """Work on several threads, with the results in order."""
 
+import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache, wraps
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 Each = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 """Calls a function on each item, and returns the results in order."""
 
 # More threads only queue for the interpreter lock.
 _MOST_THREADS = 4
+
+
+def once(make: Callable[[K], T]) -> Callable[[K], T]:
+    """Like `cache`, but threads that ask at the same moment do not each do the work."""
+    cached, lock = cache(make), threading.Lock()
+
+    @wraps(make)
+    def get(key: K) -> T:
+        with lock:
+            return cached(key)
+
+    return get
 
 
 def thread_count() -> int:

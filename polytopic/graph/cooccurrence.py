@@ -19,6 +19,8 @@ MOST_TERMS_IN_SENTENCE = 40
 # The commonest terms place the topics, and the others join them through their texts. 5 million words have under 5,000.
 MOST_TERMS = 20_000
 _BAND_ROWS, _MOST_WAITING = 2048, 8_000_000
+# Enough to number the cells of a band.
+_BITS = 26
 
 
 def _sentences(uses: pa.Table) -> tuple[np.ndarray, np.ndarray]:
@@ -45,9 +47,11 @@ def _count_pairs(uses: pa.Table, in_graph: np.ndarray, window: int | str) -> tup
 
 
 def _strongest(term: np.ndarray, weight: np.ndarray, most: int) -> np.ndarray:
-    """Return the positions of each term's strongest edges. Ties go to the earlier edge."""
-    order = np.argsort(2.0 * term - weight / weight.max(initial=1), kind="stable")
-    return order[places_in_runs(run_starts(term[order])) < most]
+    """Return the positions of each term's strongest edges in a band. Ties go to the earlier edge."""
+    # Sorting one integer that holds all three is ten times as fast as a stable `argsort`.
+    weakness = ((1 - weight / weight.max(initial=1)) * (1 << _BITS - 1)).astype(np.int64)
+    keys = np.sort((term.astype(np.int64) << _BITS | weakness) << _BITS | np.arange(len(term)))
+    return keys[places_in_runs(run_starts(keys >> 2 * _BITS)) < most] % (1 << _BITS)
 
 
 def _commonest(terms: pa.Table) -> np.ndarray:

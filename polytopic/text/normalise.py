@@ -18,6 +18,7 @@ from polytopic.arrays import integers
 from polytopic.text.inflection import Inflections
 from polytopic.text.rules import Rules, rules_for
 from polytopic.text.tokenise import DOMAINS
+from polytopic.threads import once
 
 LONGEST_TERM = 100
 # Invisible characters, and the raised numbers of footnotes.
@@ -69,7 +70,7 @@ def fold(forms: Sequence[str], rules: Rules) -> list[str]:
     return _by_line(forms, _folder(rules))
 
 
-@cache
+@once
 def _inflections(rules: Rules) -> Inflections:
     return Inflections.of(rules, lambda words: fold(words, rules))
 

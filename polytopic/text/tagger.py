@@ -5,7 +5,6 @@ A word's features are hashed, and their weights summed, once per distinct word.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ import pyarrow.compute as pc
 from polytopic.arrays import positions_in, ranges
 from polytopic.languages import RESOURCES
 from polytopic.text.tokenise import Tokens
+from polytopic.threads import once
 
 UPOS = (
     "NOUN", "PROPN", "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ",
@@ -167,7 +167,7 @@ class Tagger:
         return tags
 
 
-@cache
+@once
 def tagger_for(lang: str) -> Tagger:
     with np.load(RESOURCES / lang / "tagger.npz") as stored:
         return Tagger(Lexicon(stored["words"], stored["classes"]), stored["features"], stored["weights"])

@@ -5,7 +5,6 @@ integer arrays spread its result over their uses.
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +14,7 @@ import regex
 from polytopic.arrays import codes_and_values, integers, ranges, run_starts
 from polytopic.text.markup import repair_chunks, strip_markup
 from polytopic.text.rules import Rules
+from polytopic.threads import once
 
 _LINE_BREAK = "\u2028"
 # Without a scheme or a path, only a well-known ending tells a host from two words with no space between them.
@@ -42,7 +42,7 @@ class Tokens:
     starts_sentence: np.ndarray
 
 
-@cache
+@once
 def _token_pattern(rules: Rules) -> regex.Pattern:
     clitic = rf"(?i:{'|'.join(rules.clitics) or '(?!)'})(?![\p{{L}}\p{{N}}])"
     joiner = "|".join([r"[-‐‑'’&_]", r"(?<=\p{Lu})\.(?=\p{Lu}{2})|\.(?=js\b)", *rules.joiners])
