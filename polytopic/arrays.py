@@ -15,6 +15,8 @@ _BLAS, _BLAS_LOCK = ThreadpoolController(), threading.Lock()
 # Arrow's threads release NumPy's arrays just after a filter or join has returned. If Python is already shutting down
 # by then, the process aborts (apache/arrow#36389).
 atexit.register(time.sleep, 0.05)
+# Once glibc has freed a block this large, it reuses smaller ones and does not fetch fresh pages for each (mallopt(3)).
+np.empty(30_000_000, np.uint8)
 
 
 def run_starts(*columns: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from polytopic.text.thinning import most_rows, thinned
 MOST_TERMS_IN_SENTENCE = 40
 # The commonest terms place the topics, and the others join them through their texts. 5 million words have under 5,000.
 MOST_TERMS = 20_000
-_BAND_ROWS, _MOST_WAITING = 2048, 8_000_000
+_BAND_ROWS, _MOST_WAITING = 1024, 8_000_000
 # Enough to number the cells of a band.
 _BITS = 26
 
