@@ -38,6 +38,9 @@ def planted(themes=THEMES, lang="en"):
     ]
 
 
+MUSIC = planted({"mus": "violin cello flute trumpet oboe harp piano drum banjo"})
+
+
 def demo(lang):
     return [row for row in demo_rows() if row["lang"] == lang]
 
@@ -67,6 +70,11 @@ def read_back(source, *columns, **options):
     table, notes = read_documents(source_files([source], source / "project"), settings, spool)
     found = table.to_pydict() | {"text": list(spool.read(range(len(table)))), "notes": notes}
     return list(zip(*(found[name] for name in columns), strict=True)) if len(columns) > 1 else found[columns[0]]
+
+
+def add_settings(out, text):
+    with (out / "polytopic.toml").open("a") as file:
+        file.write(f"\n{text}\n")
 
 
 def query(project, sql, *parameters):

@@ -13,9 +13,20 @@ import polytopic
 from polytopic import TopicModel
 from polytopic.pipelines.cli import main
 from polytopic.pipelines.deployment import build_definitions
-from support import demo, invented_themes, invented_words, planted, query, results, stored_files, texts_of, write_rows
+from support import (
+    MUSIC,
+    add_settings,
+    demo,
+    invented_themes,
+    invented_words,
+    planted,
+    query,
+    results,
+    stored_files,
+    texts_of,
+    write_rows,
+)
 
-MUSIC = planted({"mus": "violin cello flute trumpet oboe harp piano drum banjo"})
 GERMAN = planted(
     {
         "gar": "Rose Tulpe Beet Hecke Rasen Spaten Erde Samen",
@@ -34,11 +45,6 @@ OLD, NEW = dated(planted(), "2025-01-10"), dated(MUSIC, "2025-12-20")
 
 def topic_of(out):
     return dict(query(out, "SELECT doc_id, topic_id FROM current_topics"))
-
-
-def add_settings(out, text):
-    with (out / "polytopic.toml").open("a") as file:
-        file.write(f"\n{text}\n")
 
 
 @pytest.fixture(scope="module")

@@ -8,18 +8,11 @@ import polytopic
 from polytopic.pipelines.cli import main
 from polytopic.pipelines.planner import steps_of_corpus
 from polytopic.store.project import Project
-from support import demo, planted, query, texts_of, write_rows
-
-MUSIC = planted({"mus": "violin cello flute trumpet oboe harp piano drum banjo"})
+from support import MUSIC, add_settings, demo, planted, query, texts_of, write_rows
 
 
 def main_topics(out, model):
     return dict(query(out, "SELECT doc_id, topic_id FROM document_topics WHERE model = ? AND rank = 1", model))
-
-
-def add_settings(out, text):
-    with (out / "polytopic.toml").open("a") as file:
-        file.write(f"\n{text}\n")
 
 
 @pytest.fixture(scope="module")
