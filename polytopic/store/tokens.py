@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import codes_and_values, positions_in, run_numbers, run_starts
+from polytopic.arrays import coded, codes_and_values, positions_in, renumbered, run_numbers, run_starts
 from polytopic.errors import InputError
 from polytopic.shards import Makers, Shards
 from polytopic.store.chain import Chain
@@ -23,8 +23,7 @@ def _as_one_shard(parts: list[pa.Table]) -> pa.Table:
     for name in ("form", "term"):
         codes, words = codes_and_values(tokens[name])
         used = np.bincount(codes + 1, minlength=len(words) + 1)[1:] > 0
-        renumbered = np.append(np.cumsum(used, dtype=np.int32) - 1, np.int32(0))[codes]
-        column = pa.DictionaryArray.from_arrays(renumbered, words.filter(used), mask=codes < 0)
+        column = coded(renumbered(codes).astype(np.int32), words.filter(used))
         tokens = tokens.set_column(tokens.column_names.index(name), name, column)
     return tokens
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import coded, codes_and_values, ranges, run_numbers, run_starts
+from polytopic.arrays import coded, codes_and_values, matches, run_numbers, run_starts
 from polytopic.settings import TextSettings
 from polytopic.settings.engines import BUILT_IN, EngineChoice, EngineSetting, engine_for
 from polytopic.shards import Shards
@@ -92,11 +92,8 @@ def _tokens_in_order(
 ) -> pa.Table:
     hashes, settings = hash_texts(texts), TextSettings.checked(dict(text or {}))
     tokens = pa.concat_tables(token_shards(texts, hashes, lang, settings, engine_for(engine, lang), join_names=False))
-    ordered = tokens["text_hash"].to_numpy()
-    first = np.searchsorted(ordered, hashes)
-    lengths = np.searchsorted(ordered, hashes, side="right") - first
-    doc = pa.array(np.repeat(np.arange(len(texts), dtype=np.int32), lengths))
-    return tokens.select(columns).take(ranges(first, lengths)).add_column(0, "doc", doc)
+    doc, rows = matches(hashes, tokens["text_hash"].to_numpy())
+    return tokens.select(columns).take(rows).add_column(0, "doc", pa.array(doc, pa.int32()))
 
 
 def analyse(

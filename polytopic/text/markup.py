@@ -40,7 +40,7 @@ _ESCAPED_BREAKS = [
     (r"\\n\\n", "\n\n"),
     (r"(^|\s)([^\s\\]*[^\s\\:]|)\\n|\\n(\p{Lu}|\s|$)", "\\1\\2\n\\3"),
 ]
-# UTF-8 that another program has read as Windows-1252, as in "cafÃ©".
+# UTF-8 that another program has read as Windows-1252, as in "cafÃ©". A branch that starts with a class is slow.
 _MOJIBAKE = re.compile("Ã[^\0-\x7f]|Â[^\0-\x7f]|â€|Å“|à[¤¥]|ðŸ")
 _ENTITY = regex.compile(r"&(?:amp;)*+(#?\w{2,8};)?")
 # Joiners stay, since they are part of how Indic words and emoji are written.

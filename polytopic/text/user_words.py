@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import codes_and_values, run_numbers, run_starts
+from polytopic.arrays import coded, codes_and_values, run_numbers, run_starts
 from polytopic.settings import TextSettings
 from polytopic.text.normalise import clean, fold, terms_of, uninflect
 from polytopic.text.rules import Rules
@@ -109,5 +109,5 @@ def apply_user_words(tokens: pa.Table, settings: TextSettings, rules: Rules) -> 
             term[first] = len(terms) + len(added)
             added.append(entry.term)
     code_of, distinct = codes_and_values(pa.concat_arrays([terms, pa.array(added, terms.type)]))
-    column = pa.DictionaryArray.from_arrays(np.append(code_of, 0)[term].astype(np.int32), distinct, mask=term < 0)
+    column = coded(np.append(code_of, -1)[term].astype(np.int32), distinct)
     return tokens.set_column(tokens.column_names.index("term"), "term", column)
