@@ -14,6 +14,7 @@ from polytopic.errors import InputError
 from polytopic.locations import Location, is_url, location
 from polytopic.settings.engines import from_options
 from polytopic.settings.fit import method_names
+from polytopic.store.chain import Chain
 from polytopic.store.files import write_parquet
 from polytopic.store.manifests import current_manifest
 from polytopic.store.project import Project
@@ -84,7 +85,7 @@ def run(
     take_over: bool = False,
     **options: Any,
 ) -> None:
-    from .summary import describe
+    from .summary import describe, describe_changes
 
     if "method" in options:
         names = method_names(options["method"])
@@ -99,7 +100,10 @@ def run(
     project, _ = _drafted(_project(out, storage, cluster), paths, corpus, options, new_paths)
     with project.alone():
         project, corpora = _drafted(_project(out, storage, cluster), paths, corpus, options, new_paths)
+        before = {name: Chain(project, name).last("documents", None) for name in corpora}
         _update(replace(project, forced=force), corpora)
+        for name in corpora:
+            print(describe_changes(project, name, before[name]))
         for finding in published_findings(current_manifest(project)):
             print(f"Warning: {finding.message}", file=sys.stderr)
         # Someone who has the unchanged warehouse open for writing keeps all other readers out.

@@ -19,6 +19,8 @@ def demo_rows() -> list[dict[str, str]]:
 def write_demo(folder: Path) -> Path:
     """Write the corpus as an ordinary input file, which also shows what one looks like."""
     path = folder / "polytopic-demo.jsonl"
-    folder.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in demo_rows()), encoding="utf-8")
+    # One that is there may hold the user's own rows by now.
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in demo_rows()), encoding="utf-8")
     return path

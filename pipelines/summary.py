@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import duckdb
 
 from polytopic.store.chain import Chain
+from polytopic.store.changes import NO_CHANGES
+from polytopic.store.outputs import Output
 from polytopic.store.project import Project
 from polytopic.store.stages import without_topics
 
@@ -31,6 +33,17 @@ FROM topic_metrics JOIN corpora USING (corpus) WHERE corpus = ? AND topic_id IS 
 GROUP BY model, lang, methods ORDER BY list_position(methods, model), lang
 """
 _WARNINGS = "SELECT lang, detail FROM language_warnings WHERE corpus = ? ORDER BY ALL"
+
+
+def describe_changes(project: Project, corpus: str, before: Output | None) -> str:
+    """`before` has the corpus's documents as they were before the run."""
+    documents = Chain(project, corpus).last("documents", None)
+    changes = (
+        documents.summary if documents and not (before and before.fingerprint == documents.fingerprint) else NO_CHANGES
+    )
+    if not changes.keys() >= NO_CHANGES.keys():
+        return f"{corpus}: its earlier documents are damaged, so the changes cannot be counted."
+    return f"{corpus}: {', '.join(f'{changes[kind]:,} {kind}' for kind in NO_CHANGES)}."
 
 
 def describe(project: Project, corpus: str) -> Iterator[str]:

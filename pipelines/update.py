@@ -7,7 +7,9 @@ from polytopic.errors import InputError
 from polytopic.store.chain import Chain
 from polytopic.store.cleanup import remove_unused
 from polytopic.store.project import Project
+from polytopic.store.report import check_reports_are_ours
 from polytopic.store.storage import move_to_storage, publish_copy
+from polytopic.store.warehouse_file import check_warehouse_is_ours, readmit_writers
 
 from .planner import Step, steps_of_corpus, steps_of_project
 
@@ -32,8 +34,11 @@ def update(project: Project, corpora: Sequence[str], execute: Callable[[Iterable
                 if (now := Chain(project, corpus)).published == published:
                     now.stage(staged)
 
+    check_warehouse_is_ours(project)
     move_to_storage(project)
     with project.alone():
+        check_reports_are_ours(project)
+        readmit_writers(project)
         before = {corpus: (was.staged, was.published) for corpus in corpora for was in [Chain(project, corpus)]}
         for corpus in corpora:
             attempt(steps_of_corpus(project, corpus), [corpus])

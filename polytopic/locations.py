@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -121,6 +122,22 @@ def state(path: Location) -> str:
             return _state(filesystem.info(path.path))
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def size_in(file_state: str) -> int:
+    return int(file_state.split()[0])
+
+
+def folded(path: "Location | str") -> str:
+    """Return what names have in common that are one name to a disk that ignores case, as on macOS."""
+    return unicodedata.normalize("NFC", str(path).casefold())
+
+
+def is_same(path: Location, other: Location) -> bool:
+    """Tell whether two paths lead to one file or folder, however they are spelled."""
+    if path == other or is_remote(path) or is_remote(other):
+        return path == other
+    return path.exists() and other.exists() and path.samefile(other)
 
 
 def find(root: Location, *patterns: str) -> dict[Location, str]:

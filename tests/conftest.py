@@ -41,6 +41,36 @@ def command(capsys):
     return run
 
 
+@pytest.fixture(scope="session")
+def first_night(tmp_path_factory):
+    """A project of the planted themes. Its corpus `p` reads p.csv, which lies in the folder."""
+    from polytopic.pipelines.cli import main
+    from support import planted, write_rows
+
+    folder = tmp_path_factory.mktemp("first")
+    assert main(["run", str(write_rows(folder / "p.csv", planted())), "--out", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture
+def out(first_night, tmp_path):
+    return shutil.copytree(first_night, tmp_path / "out")
+
+
+@pytest.fixture
+def night(out, command):
+    """Overwrite the source with rows, or with a file's content, and run. Returns what was printed."""
+    from support import write_rows
+
+    def run(rows, *options, status=0):
+        (out / "p.csv").write_text(rows) if isinstance(rows, str) else write_rows(out / "p.csv", rows)
+        found, printed = command("run", "--out", out, *options)
+        assert found == status, printed
+        return printed
+
+    return run
+
+
 @pytest.fixture(scope="module")
 def browser():
     """The Chromium on PATH, driven by Playwright. Tests that use it carry the `browser` marker."""

@@ -39,6 +39,13 @@ def planted(themes=THEMES, lang="en"):
 
 
 MUSIC = planted({"mus": "violin cello flute trumpet oboe harp piano drum banjo"})
+GERMAN = planted(
+    {
+        "gar": "Rose Tulpe Beet Hecke Rasen Spaten Erde Samen",
+        "aut": "Motor Reifen Bremse Lenkrad Tank Kupplung Hupe Spiegel",
+    },
+    "de",
+)
 
 
 def demo(lang):
@@ -80,6 +87,19 @@ def add_settings(out, text):
 def query(project, sql, *parameters):
     with duckdb.connect(project / "warehouse.duckdb", read_only=True) as database:
         return database.execute(sql, parameters).fetchall()
+
+
+def topic_of(project):
+    return dict(query(project, "SELECT doc_id, topic_id FROM current_topics"))
+
+
+def stored_texts(project):
+    """Each document's text by its id, read from the Parquet of the one revision that is stored."""
+    sql = """SELECT doc_id, text FROM read_parquet(?, hive_partitioning = false) JOIN read_parquet(?) USING (text_hash)
+        WHERE status != 'duplicate'"""
+    globs = [f"{project}/data/{table}/**/*.parquet" for table in ("documents", "texts")]
+    with duckdb.connect() as database:
+        return dict(database.execute(sql, globs).fetchall())
 
 
 def results(project):

@@ -1,5 +1,4 @@
 import errno
-import shutil
 import subprocess
 import sys
 
@@ -14,6 +13,7 @@ from polytopic import TopicModel
 from polytopic.pipelines.cli import main
 from polytopic.pipelines.deployment import build_definitions
 from support import (
+    GERMAN,
     MUSIC,
     add_settings,
     demo,
@@ -24,15 +24,8 @@ from support import (
     results,
     stored_files,
     texts_of,
+    topic_of,
     write_rows,
-)
-
-GERMAN = planted(
-    {
-        "gar": "Rose Tulpe Beet Hecke Rasen Spaten Erde Samen",
-        "aut": "Motor Reifen Bremse Lenkrad Tank Kupplung Hupe Spiegel",
-    },
-    "de",
 )
 
 
@@ -43,31 +36,11 @@ def dated(rows, date):
 OLD, NEW = dated(planted(), "2025-01-10"), dated(MUSIC, "2025-12-20")
 
 
-def topic_of(out):
-    return dict(query(out, "SELECT doc_id, topic_id FROM current_topics"))
-
-
 @pytest.fixture(scope="module")
 def first_night(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first")
     assert main(["run", str(write_rows(folder / "p.csv", OLD)), "--out", str(folder)]) == 0
     return folder
-
-
-@pytest.fixture
-def out(first_night, tmp_path):
-    return shutil.copytree(first_night, tmp_path / "out")
-
-
-@pytest.fixture
-def night(out, command):
-    def run(rows, *options, status=0):
-        write_rows(out / "p.csv", rows)
-        found, printed = command("run", "--out", out, *options)
-        assert found == status, printed
-        return printed
-
-    return run
 
 
 def test_ids_survive_a_retrain_and_are_never_used_again(out, night):
@@ -190,7 +163,7 @@ def test_an_overwritten_export_stops_the_run_or_is_added(out, night):
     night(NEW, "--keep-earlier")
     night([OLD[0] | {"text": "mast keel hull"}, OLD[1] | {"text": ""}])
     topic = topic_of(out)
-    assert len(topic) == 120 and topic["bak01"] == topic["sai01"] and topic["bak02"] is None
+    assert len(topic) == 120 and topic["bak01"] == topic["sai01"] and "bak02" not in topic
 
 
 def test_a_kept_text_that_comes_again_on_another_day_is_another_document(out, night):

@@ -1,7 +1,7 @@
 """A corpus's files as one table of documents, in which every row has a status."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ from polytopic.texts import LARGEST_TEXT_BYTES, hash_text, mended, too_large
 FEWEST_TEXTS = 20
 FEWEST_TEXTS_IF_RARE = 80
 RARE_SHARE = 0.01
+UNUSABLE = ("empty", "too short", "unreadable", "unsupported language")
 
 _BATCH_ROWS = 20_000
 TWO_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]")
@@ -162,7 +163,7 @@ def _with_carried_map(table: pa.Table, names: Sequence[str]) -> pa.Table:
     return table.drop_columns(columns).append_column("extra", extra)
 
 
-def _as_read(stored: pa.Table, carry: Sequence[str]) -> pa.Table:
+def as_read(stored: pa.Table, carry: Sequence[str]) -> pa.Table:
     """Return stored documents as they were before their statuses and their map of carried columns were made."""
     for name in carry:
         values = pc.map_lookup(stored["extra"], pa.scalar(name, stored["extra"].type.key_type), "first")
@@ -170,18 +171,8 @@ def _as_read(stored: pa.Table, carry: Sequence[str]) -> pa.Table:
     return _with(stored, "status", pa.repeat("ok", len(stored)))
 
 
-def read_documents(
-    files: Sequence[SourceFile],
-    settings: ReadSettings,
-    spool: Spool,
-    earlier: Callable[[pa.Table], pa.Table] | None = None,
-    kept: pa.Table | None = None,
-) -> Documents:
-    """Return a row for each row of the files, and leave its text in the spool.
-
-    Given those rows, `earlier` returns stored documents to keep beside them, and spools their texts.
-    `kept` is all that it chooses from, so that the ids made here do not clash with theirs.
-    """
+def read_rows(files: Sequence[SourceFile], settings: ReadSettings, spool: Spool) -> Documents:
+    """Return a row for each row of the files, with its date and language, and leave its text in the spool."""
     records = chain.from_iterable(read_records(file, settings) for file in files if file.is_readable)
     if not (batches := list(_batches(records, spool, settings))):
         raise InputError(f"There are no documents in {files[0].path}{' or the other files' * (len(files) > 1)}.")
@@ -198,13 +189,31 @@ def read_documents(
         notes.append(f"Files in other formats, left unread: {len(skipped):,}, such as {skipped[0]}.")
     langs = _languages(table, pc.equal(table["status"], "ok").to_numpy(), spool, settings)
     table = _with(_with(table.drop_columns(["damaged", "ragged"]), "date", dates), "lang", pa.array(langs, _TEXT))
-    table = _with(table, "doc_id", complete_ids(table, kept))
-    if earlier:
-        table = pa.concat_tables(
-            [table, _as_read(earlier(table), settings.carry).select(table.column_names).cast(table.schema)]
-        )
-        langs = _as_objects(table["lang"])
-    statuses = _statuses(table, langs, settings)
+    return Documents(table, notes)
+
+
+def without_identity(rows: pa.Table, chosen: np.ndarray) -> pa.Table:
+    """Empty the id, label and carried cells of the chosen rows."""
+    for name in rows.column_names:
+        if name in ("doc_id", "label") or name.startswith("carried "):
+            rows = _with(rows, name, pc.if_else(pa.array(chosen), pa.scalar(None, _TEXT), rows[name]))
+    return rows
+
+
+def with_ids(rows: pa.Table, kept: pa.Table | None = None) -> pa.Table:
+    """The ids that are made here do not clash with those of the `kept` documents."""
+    return _with(rows, "doc_id", complete_ids(rows, kept))
+
+
+def as_documents(rows: pa.Table, settings: ReadSettings) -> pa.Table:
+    """Give rows that have ids their final statuses."""
+    langs = _as_objects(rows["lang"])
+    statuses = _statuses(rows, langs, settings)
     if "ok" not in statuses:
         raise _nothing_to_model(statuses, langs, settings)
-    return Documents(_with_carried_map(_with(table, "status", pa.array(statuses, _TEXT)), settings.carry), notes)
+    return _with_carried_map(_with(rows, "status", pa.array(statuses, _TEXT)), settings.carry)
+
+
+def read_documents(files: Sequence[SourceFile], settings: ReadSettings, spool: Spool) -> Documents:
+    rows, notes = read_rows(files, settings, spool)
+    return Documents(as_documents(with_ids(rows), settings), notes)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar, cast
 
 from polytopic.errors import InputError
-from polytopic.locations import WILDCARD, Location, exists, find, is_file, name_within, state
+from polytopic.locations import WILDCARD, Location, exists, find, is_file, name_within, size_in, state
 from polytopic.texts import mended
 
 DELIMITED = (".csv", ".tsv")
@@ -52,6 +52,26 @@ class SourceFile(Generic[AnyPath]):
     @property
     def states(self) -> list[str]:
         return [self.state, *map(state, self.parts[1:])]
+
+
+class SourceChangedError(InputError):
+    """A file was written to while it was read."""
+
+    def __init__(self, file: SourceFile, has_shrunk: bool) -> None:
+        what = "was cut short" if has_shrunk else "kept changing"
+        super().__init__(f"{file.path} {what} while it was read. Run again once it is complete.")
+        self.has_shrunk = has_shrunk
+
+
+def check_unchanged(files: Sequence[SourceFile], states: Sequence[list[str]]) -> None:
+    """`states` are those that the files had before they were read."""
+    for file, before in zip(files, states, strict=True):
+        try:
+            now = list(map(state, file.parts))
+        except FileNotFoundError:
+            raise SourceChangedError(file, has_shrunk=True) from None
+        if now != before:
+            raise SourceChangedError(file, has_shrunk=size_in(now[0]) < size_in(before[0]))
 
 
 def _root(source: Location) -> Location:

@@ -21,6 +21,7 @@ from polytopic.settings.text import TOKEN_SETTINGS
 from polytopic.store.files import FORMAT_VERSION, DamagedError, digest, read_json, remove, write_json
 from polytopic.store.manifests import STAGED, Entry, current_manifest
 from polytopic.store.outputs import JOINT, Output, fingerprint, id_scope
+from polytopic.store.pending import pending_documents
 from polytopic.store.project import Project
 from polytopic.text.encoder import identify_encoder
 from polytopic.text.engines.models import identify
@@ -112,10 +113,17 @@ class Chain:
         return Output(self.project.data, stage, self.corpus, lang, identity)
 
     def earlier_documents(self) -> Output | None:
-        """Return the documents last read, even if the run that read them did not finish."""
+        """Return the documents last read, even if the run that read them did not finish or was refused."""
+        if pending := pending_documents(self.project, self.corpus, self.published):
+            return pending
         if (staged := self.staged) and staged.is_complete:
             return Output.of(self.project.data, staged.record)
         return self.last("documents", None)
+
+    def blocks_removal_of(self, share: float) -> bool:
+        """Tell whether empty rows for this share of the kept documents would fail a blocking check."""
+        checks = self.settings.checks
+        return not self.project.forced and "skipped_documents" in checks.blocking and share > checks.skipped_documents
 
     def documents_of_sources(self) -> tuple[list[SourceFile], Output]:
         """Return the files that the sources hold now, and the output for their contents."""
@@ -125,7 +133,9 @@ class Chain:
         recipe = self._output("documents", None, *made_from).fingerprint
         earlier = self.earlier_documents() if self.settings.keep_earlier else None
         if earlier and earlier.plan["recipe"] == recipe:
-            return files, replace(earlier, _published=None)
+            withheld = earlier.summary.get("export", {}).get("withheld_share")
+            if not withheld or self.blocks_removal_of(withheld):
+                return files, replace(earlier, _published=None)
         plan = {"recipe": recipe, "basis": earlier and earlier.fingerprint, "keeps": self.settings.keep_earlier}
         return files, replace(self._output("documents", None, plan), plan=plan)
 
@@ -186,8 +196,19 @@ class Chain:
         """Read anew, so that an option which a later release has added counts as unchanged."""
         return FitSettings.checked(self.published["settings"]) if self.published else self.listed
 
+    def _check_keep_earlier(self) -> None:
+        if self.project.forced or "keep_earlier" in self.listed.model_fields_set:
+            return
+        earlier = pending_documents(self.project, self.corpus, self.published) or self.last("documents", None)
+        if earlier and earlier.plan["keeps"]:
+            raise InputError(
+                f"{self.project.settings_path} no longer sets keep_earlier for {self.corpus}, whose earlier documents "
+                "only this project holds. Pass --keep-earlier to go on keeping them, or --no-keep-earlier to drop them."
+            )
+
     def check_settings(self) -> None:
-        """Refuse settings that the stored topics cannot follow."""
+        """Refuse settings that would lose kept documents, or that the stored topics cannot follow."""
+        self._check_keep_earlier()
         first, edits = self.listed.methods[0], self.listed.edits
         before = self._published_settings
         for lang in sorted(edits.keys() & supported_languages()):

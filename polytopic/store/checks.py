@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polytopic.corpus.documents import UNUSABLE
 from polytopic.settings.nightly import Check
 from polytopic.store.chain import Chain
 from polytopic.store.files import is_intact, read_parquet
@@ -20,7 +21,8 @@ CHECKS: dict[Check, str] = {
     "churn": "Most earlier documents have kept their main topic.",
     "drift": "The new documents of a frozen corpus fit its topics.",
 }
-_UNUSABLE = ("empty", "too short", "unreadable", "unsupported language")
+# A small export may have a few bad rows by chance.
+_FEWEST_SKIPPED = 5
 
 
 class Finding(NamedTuple):
@@ -30,7 +32,23 @@ class Finding(NamedTuple):
 
 
 def _skipped_share(summary: Summary) -> float:
-    return sum(summary["statuses"].get(status, 0) for status in _UNUSABLE) / summary["documents"]
+    return sum(summary["statuses"].get(status, 0) for status in UNUSABLE) / summary["documents"]
+
+
+def _skipped(chain: Chain, last: Summary) -> str | None:
+    """Kept documents would water down a bad export, so it is judged by its own rows."""
+    now, then, export = _skipped_share(chain.documents.summary), _skipped_share(last), chain.documents.summary["export"]
+    if chain.settings.keep_earlier:
+        if export["withheld_share"]:
+            return f"has empty rows that would remove {export['withheld_share']:.0%} of its documents."
+        if export["skipped"] < _FEWEST_SKIPPED:
+            return None
+        now = export["skipped"] / export["rows"]
+        if before := last.get("export"):
+            then = before["skipped"] / max(before["rows"], 1)
+    if now - then > chain.settings.checks.skipped_documents:
+        return f"has {now:.0%} empty, unreadable or unsupported rows in its sources, up from {then:.0%}."
+    return None
 
 
 def _rows(outputs: Sequence[Output], name: str, wanted: pc.Expression, *columns: str) -> dict[str, pa.Table]:
@@ -61,10 +79,8 @@ def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, st
     for where, drift in _figures(outputs, "drift").items():
         if drift > limits.drift:
             yield "drift", f"({where}) has drift {drift:.2f}. To retrain, set frozen = false."
-    if documents := chain.last("documents", None):
-        now, then = _skipped_share(chain.documents.summary), _skipped_share(documents.summary)
-        if now - then > limits.skipped_documents:
-            yield "skipped_documents", f"has {now:.0%} empty, unreadable or unsupported documents, up from {then:.0%}."
+    if (documents := chain.last("documents", None)) and (fault := _skipped(chain, documents.summary)):
+        yield "skipped_documents", fault
     before = _figures(last, "npmi")
     for where, npmi in _figures(outputs, "npmi").items():
         if before.get(where, npmi) - npmi > limits.coherence:

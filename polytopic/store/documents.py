@@ -1,7 +1,7 @@
 """The documents stage: a corpus's sources to stored rows and shards of distinct texts."""
 
-from collections.abc import Collection
-from functools import partial
+import time
+from collections.abc import Collection, Sequence
 from hashlib import sha256
 from tempfile import TemporaryFile
 
@@ -10,19 +10,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.arrays import positions_in
-from polytopic.corpus.documents import read_documents
+from polytopic.corpus.documents import UNUSABLE, Documents, as_documents, read_rows, with_ids
+from polytopic.corpus.sources import SourceChangedError, SourceFile, check_unchanged
 from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
 from polytopic.store.chain import Chain
+from polytopic.store.changes import count_changes
+from polytopic.store.kept import KEPT, Merged, with_kept
 from polytopic.store.outputs import Output, Summary, parts_of
+from polytopic.store.pending import mark_pending
 from polytopic.store.project import Project
 from polytopic.store.stages import build_logged
 from polytopic.texts import hash_texts, shard_rows_by_size
 
 # A language's first few documents are stored too, since more may follow.
 _WITH_TEXT = ("ok", "too few to model")
-# Where the project has the only copy, modelling one language must not lose the others.
-_KEPT = (*_WITH_TEXT, "other language")
+# A source that grows while it is read is read again, this many times in all and after this long.
+_READINGS = 3
+PAUSE_SECONDS = 1
 
 
 def _hash_rows(documents: pa.Table, rows: np.ndarray) -> np.ndarray:
@@ -47,36 +52,33 @@ def _store_texts(output: Output, documents: pa.Table, spool: Spool, lang: str, r
     }
 
 
-def _is_in(table: pa.Table, others: pa.Table, *columns: str) -> np.ndarray:
-    numbered = table.select(columns).append_column("row", pa.array(np.arange(len(table))))
-    found = numbered.join(others.select(columns), list(columns), join_type="left semi")
-    return np.isin(np.arange(len(table)), found["row"].to_numpy())
+def _read(chain: Chain, files: Sequence[SourceFile], states: Sequence[list[str]], spool: Spool) -> Documents:
+    """Check the files even if they are refused, since one that is half written looks damaged."""
+    try:
+        return read_rows(files, chain.settings, spool)
+    finally:
+        check_unchanged(files, states)
 
 
-def _earlier_rows(earlier: Output, rows: pa.Table, spool: Spool, documents: pa.Table) -> pa.Table:
-    """Return the earlier documents that no new row replaces, and add their texts to the spool."""
-    of_any_language = documents.filter(pc.field("lang").is_null())
-    rows = rows.filter(~_is_in(rows, documents, "doc_id", "lang") & ~_is_in(rows, of_any_language, "doc_id"))
-    parts = [rows[:0]]
-    for lang in sorted(pc.unique(rows["lang"]).to_pylist()):
-        of_lang = rows.filter(pc.field("lang") == lang)
-        for texts in earlier.shards("texts", lang):
-            position = pc.index_in(of_lang["text_hash"], texts["text_hash"].combine_chunks())
-            parts.append(of_lang.filter(position.is_valid()))
-            for text in texts["text"].take(position.drop_null()).cast(pa.large_binary()).to_pylist():
-                spool.add(text)
-    return pa.concat_tables(parts)
-
-
-def _kept_documents(chain: Chain, output: Output) -> Output | None:
+def _with_earlier(chain: Chain, output: Output, rows: pa.Table, spool: Spool) -> Merged:
     if not output.plan["basis"]:
-        return None
-    if not output.basis:
+        return Merged(with_ids(rows))
+    if not (earlier := output.basis):
         raise InputError(
             f"The stored documents of {chain.corpus} are damaged, and keep_earlier has no other copy. Restore "
             f"{chain.project.data} from a backup, or go on with the sources alone: --no-keep-earlier --force."
         )
-    return output.basis
+    return with_kept(chain, earlier, rows, spool)
+
+
+def _export_figures(export: pa.Table, merged: Merged) -> dict[str, float]:
+    """Return what the checks need to know of the sources' own rows. A removal is no skipped row."""
+    n_unusable = len(export.filter(pc.field("status").isin(UNUSABLE)))
+    return {
+        "rows": len(export) - merged.n_removals,
+        "skipped": n_unusable - merged.n_removals,
+        "withheld_share": merged.withheld_share,
+    }
 
 
 def _refuse_large_loss(chain: Chain, documents: pa.Table) -> None:
@@ -120,32 +122,69 @@ def _refuse_loss_of_frozen(chain: Chain, languages: Collection[str]) -> None:
         )
 
 
-def store_documents(chain: Chain) -> Output:
-    chain.check_settings()
+def _store_languages(chain: Chain, output: Output, documents: pa.Table, spool: Spool) -> dict[str, dict[str, str]]:
+    """Write the texts, and return the digests of each language that is modelled."""
+    languages = {}
+    for status in KEPT if chain.settings.keep_earlier else _WITH_TEXT:
+        chosen = pc.equal(documents["status"], status)
+        for lang in sorted(pc.unique(documents["lang"].filter(chosen)).to_pylist()):
+            rows = np.flatnonzero(pc.and_kleene(chosen, pc.equal(documents["lang"], lang)).to_numpy())
+            digests = _store_texts(output, documents, spool, lang, rows)
+            if status == "ok":
+                languages[lang] = digests
+    return languages
+
+
+def _store(chain: Chain) -> Output:
     files, output = chain.documents_of_sources()
+    states = [file.states for file in files]
 
     def make() -> Summary:
-        kept = _kept_documents(chain, output)
         # Not in the system's temporary folder, which may be memory.
         with TemporaryFile(dir=chain.project.folder, prefix=".") as file:
             spool = Spool(file)
-            stored = kept.table("documents").filter(pc.field("status").isin(_KEPT)) if kept else None
-            earlier = partial(_earlier_rows, kept, stored, spool) if kept else None
-            documents, notes = read_documents(files, chain.settings, spool, earlier, stored)
-            documents = _with_frozen_strays(chain, documents)
+            rows, notes = _read(chain, files, states, spool)
+            merged = _with_earlier(chain, output, rows, spool)
+            documents = _with_frozen_strays(chain, as_documents(merged.rows, chain.settings))
+            export = _export_figures(documents.select(["status"])[: len(rows)], merged)
+            del rows, merged
             _refuse_large_loss(chain, documents)
             for part in parts_of(len(documents)):
                 output.write("documents", documents[part])
-            languages: dict[str, dict[str, str]] = {}
-            for status in _KEPT if chain.settings.keep_earlier else _WITH_TEXT:
-                chosen = pc.equal(documents["status"], status)
-                for lang in sorted(pc.unique(documents["lang"].filter(chosen)).to_pylist()):
-                    rows = np.flatnonzero(pc.and_kleene(chosen, pc.equal(documents["lang"], lang)).to_numpy())
-                    digests = _store_texts(output, documents, spool, lang, rows)
-                    languages |= {lang: digests} if status == "ok" else {}
+            languages = _store_languages(chain, output, documents, spool)
         _refuse_loss_of_frozen(chain, languages)
         statuses = {row["values"]: row["counts"] for row in documents["status"].value_counts().to_pylist()}
-        return {"documents": len(documents), "statuses": statuses, "notes": notes, "languages": languages}
+        return {
+            "documents": len(documents),
+            **count_changes(chain.last("documents", None), documents),
+            "statuses": statuses,
+            "export": export,
+            "notes": notes,
+            "languages": languages,
+        }
 
-    chain.stage(build_logged(output, make))
+    return build_logged(output, make)
+
+
+def _store_when_steady(chain: Chain) -> Output:
+    """A file that shrank is refused at once: read again, it would pass for a whole export."""
+    for _ in range(_READINGS - 1):
+        try:
+            return _store(chain)
+        except SourceChangedError as change:
+            if change.has_shrunk:
+                raise
+        time.sleep(PAUSE_SECONDS)
+    return _store(chain)
+
+
+def store_documents(chain: Chain) -> Output:
+    chain.check_settings()
+    output = _store_when_steady(chain)
+    saved = Project(chain.project.folder)
+    # Rows that were read under settings which may yet be refused are not kept.
+    is_saved = chain.corpus in saved.corpora and Chain(saved, chain.corpus).pointer == chain.pointer
+    if chain.settings.keep_earlier and is_saved:
+        mark_pending(chain.project, output, chain.published)
+    chain.stage(output)
     return output

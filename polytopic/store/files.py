@@ -21,7 +21,7 @@ from polytopic.locations import Location, download, is_remote, s3
 if TYPE_CHECKING:
     from upath import UPath
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DRAFTS = f".{'[0-9a-f]' * 32}.draft*"
 _CHECKSUM = "polytopic-digest"
 _SMALL_BYTES = 1 << 20
@@ -101,10 +101,9 @@ def read_stored(data: Location, file: File, columns: list[str] | None = None) ->
 
 
 def check_format(version: object, path: Location) -> None:
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{path} has format version {version}, but this polytopic reads version {FORMAT_VERSION}. "
-            "Upgrade polytopic."
+            f"{path} has format version {version}, but this polytopic reads up to {FORMAT_VERSION}. Upgrade polytopic."
         )
 
 

@@ -1,11 +1,13 @@
 """The manifest, which says which outputs are the project's results."""
 
+import re
 from collections.abc import Iterable
+from fnmatch import fnmatch
 from typing import Any
 
 from polytopic.locations import Location, find, is_remote
 from polytopic.shards import Shards
-from polytopic.store.files import read_json, remove
+from polytopic.store.files import DRAFTS, read_json, remove
 from polytopic.store.outputs import RECORDS
 from polytopic.store.project import Project
 
@@ -15,6 +17,7 @@ Entry = dict[str, Any]
 records of its `outputs` and any `comparisons`, the files of its `history`, and its `next_ids` by `id_scope`."""
 
 MANIFESTS, STAGED = "_manifests", "_staged"
+_STORED_NAME = re.compile(r"part-[0-9]+\.parquet|((\w+-)?[0-9a-f]{20}|[0-9]{8}|warehouse)\.json")
 
 
 def records_of(entry: Entry) -> list[dict[str, Any]]:
@@ -45,11 +48,12 @@ def current_manifest(project: Project) -> Manifest:
 
 def stored_files(data: Location) -> list[Location]:
     """Return all that runs have stored. The user may keep files of their own beside them, sources included."""
-    return list(find(data, "*/corpus=*/**/fingerprint=*/*", f"{RECORDS}/*", f"{STAGED}/*", f"{MANIFESTS}/*"))
+    found = find(data, "*/corpus=*/**/fingerprint=*/*", f"{RECORDS}/*", f"{STAGED}/*", f"{MANIFESTS}/*")
+    return [path for path in found if _STORED_NAME.fullmatch(path.name) or fnmatch(path.name, DRAFTS)]
 
 
 def remove_stored(data: Location, paths: Iterable[Location]) -> None:
     list(Shards.of(list(paths)).map(remove))
     for folder in () if is_remote(data) else sorted(data.glob("*/corpus=*/**"), reverse=True):
-        if folder.is_dir() and not any(folder.iterdir()):
+        if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
             folder.rmdir()

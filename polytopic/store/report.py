@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.errors import InputError
-from polytopic.locations import Location, find
+from polytopic.locations import Location, exists, find, folded, is_same
 from polytopic.report.details import MODEL_TABLES, Language, detail_tables
 from polytopic.report.page import page, page_code
 from polytopic.store.chain import Chain
@@ -83,14 +83,34 @@ def _is_ours(path: Location) -> bool:
     return fingerprint(path.name).encode() in _opening(path)
 
 
+def _our_reports(project: Project) -> list[Location]:
+    """Refuse to go on if another file has the name of a corpus's report."""
+    paths = [path for place in {project.folder, project.home} for path in find(place, "report/*.html")]
+    ours = list(filter(_is_ours, paths))
+    for own in (report_path(project, corpus) for corpus in project.corpora):
+        for path in {own, project.copy_of(own)} - set(ours):
+            if exists(path) and not any(is_same(path, one) for one in ours):
+                raise InputError(f"{path} is not a report that polytopic wrote. Move it, or choose another --out.")
+    return ours
+
+
+def check_reports_are_ours(project: Project) -> None:
+    """Refuse corpora whose reports would replace someone's file, or each other."""
+    _our_reports(project)
+    by_spelling: dict[str, str] = {}
+    for corpus in project.corpora:
+        other = by_spelling.setdefault(folded(corpus), corpus)
+        if other != corpus and is_same(project.folder / ".lock", project.folder / ".LOCK"):
+            raise InputError(f"This disk cannot tell the corpora {other!r} and {corpus!r} apart. Rename one.")
+
+
 def outdated_reports(project: Project) -> dict[Location, str | None]:
     """Return the files that are not as the current revision has them, each with its corpus, or None if it must go."""
     corpora = current_manifest(project)["corpora"]
     places = {project.folder, project.home}
-    found = (path for place in places for path in find(place, "report/*.html") if _is_ours(path))
     # What a killed run left half written may quote documents too.
     drafts = (path for place in places for path in find(place, f"report/{DRAFTS}"))
-    outdated: dict[Location, str | None] = dict.fromkeys([*found, *drafts])
+    outdated: dict[Location, str | None] = dict.fromkeys([*_our_reports(project), *drafts])
     for corpus, entry in corpora.items():
         path = report_path(project, corpus)
         if not (path in outdated and _stamp(path, entry).encode() in _opening(path) and is_copied(project, path)):

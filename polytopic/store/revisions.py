@@ -13,9 +13,11 @@ from polytopic.store.files import DamagedError, digest, is_intact, read_json, re
 from polytopic.store.history import lineage_of, repaired, retained, snapshot
 from polytopic.store.manifests import Entry, Manifest, current_manifest, manifest_path, stamp_path
 from polytopic.store.outputs import Output, fingerprint
+from polytopic.store.pending import pending_documents
 from polytopic.store.project import Project
 from polytopic.store.storage import is_copied, publish_copy
 from polytopic.store.warehouse import filled_warehouse, insert, load
+from polytopic.store.warehouse_file import check_warehouse_is_ours, has_log, shut_out_writer
 
 
 class Publication(NamedTuple):
@@ -53,7 +55,7 @@ def _stamp(project: Project, manifest: Manifest) -> dict[str, str]:
 def _is_built(project: Project, manifest: Manifest) -> bool:
     history = (file for entry in manifest["corpora"].values() for file in entry["history"])
     with suppress(FileNotFoundError, DamagedError):
-        is_current = read_json(stamp_path(project)) == _stamp(project, manifest)
+        is_current = read_json(stamp_path(project)) == _stamp(project, manifest) and not has_log(project)
         return is_current and all(is_intact(project.data, file) for file in history)
     return False
 
@@ -70,6 +72,7 @@ def is_published(project: Project) -> bool:
 
 def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
     """The manifest goes first: ids that a reader has seen in the warehouse must never be given out again."""
+    check_warehouse_is_ours(project)
     with replacing(project.warehouse) as draft:
         with filled_warehouse(project, manifest, draft) as database:
             for corpus, entry in manifest["corpora"].items():
@@ -87,8 +90,7 @@ def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
             write_json(manifest_path(project, manifest["revision"]), manifest)
         if project.marker:
             project.mark(has_results=True)
-        # A log that a writer of the old file left behind must not be replayed on the new one.
-        project.warehouse.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+        shut_out_writer(project)
     write_json(stamp_path(project), _stamp(project, manifest))
 
 
@@ -96,7 +98,7 @@ def _refuse_loss_of_kept(project: Project, previous: Manifest) -> None:
     """A slip in a corpus's name must not delete documents of which the project has the only copy."""
     for name, entry in previous["corpora"].items():
         has_kept = any(record["plan"].get("keeps") for record in entry["outputs"])
-        if has_kept and name not in project.corpora and not project.forced:
+        if (has_kept or pending_documents(project, name, entry)) and name not in project.corpora and not project.forced:
             raise InputError(
                 f"{project.settings_path} no longer lists {name}, whose earlier documents only this project holds. "
                 "List it again, or pass --force to delete them."

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from polytopic.errors import InputError
-from polytopic.locations import Location, exists, name_within
+from polytopic.locations import Location, exists, is_same, name_within
 from polytopic.progress import progress
 from polytopic.shards import Shards
 from polytopic.store.files import copy, digest, has_digest, read_bytes, remove, write_json
@@ -60,7 +60,7 @@ def _vacate(project: Project) -> None:
     """Delete what a move left behind, which would else keep documents that are removed later."""
     if (name := project.marker.get("left")) is None:
         return
-    if (left := project.place(name)) != project.home and project.owns(left):
+    if not is_same(left := project.place(name), project.home) and project.owns(left):
         if left != project.folder:
             for copied in _copies(project, manifest_in(left / "data")["corpora"]):
                 remove(left / copied)
