@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import dagster as dg
 
+from polytopic.errors import InputError
 from polytopic.store.chain import Chain
 from polytopic.store.project import Project
 from polytopic.store.storage import is_settled, move_to_storage
@@ -31,6 +32,10 @@ class ProjectResource:
         """A fault of the disk or the network may pass. One of the input does not, and is not tried again."""
         try:
             yield
+        except InputError as error:
+            # Dagster stores what is raised.
+            error.withhold_quotes()
+            raise
         except OSError as error:
             if dg.AssetExecutionContext.get().retry_number >= (retries := self.open().nightly.retries):
                 raise

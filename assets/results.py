@@ -1,4 +1,4 @@
-"""What a step tells Dagster. Its records outlive the documents, so they never hold a document's text."""
+"""What a step tells Dagster. Its records outlive the documents, so they hold none of their ids or words."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,8 +14,9 @@ from polytopic.store.outputs import Output
 
 PREVIEW_ROWS = 10
 _MOST_TOPICS = 100
-# Tokens in their order are a text, and a document's id or label may be anything.
-_UNSHOWN = {"form", "text_hash", "doc_id", "label", "extra", "source", "key"}
+# The columns of text whose values are never a document's.
+_OWN_WORDS = {"corpus", "model", "status", "metric", "event", "evidence", "flag", "problem"}
+_UNRECORDED = ("languages", "ids", "notes")
 
 
 def markdown(names: Sequence[str], rows: Iterable[Iterable[Any]]) -> dg.MarkdownMetadataValue:
@@ -31,9 +32,17 @@ def column_schema(columns: Iterable[tuple[str, object]]) -> dg.TableSchema:
     return dg.TableSchema([dg.TableColumn(name, str(kind)) for name, kind in columns])
 
 
+def _is_shown(table: str, field: pa.Field) -> bool:
+    if field.name in ("lang", "other_lang"):
+        # Among the documents, an unsupported language is as the source's cell has it.
+        return table != "documents"
+    is_number = pa.types.is_integer(field.type) or pa.types.is_floating(field.type) or pa.types.is_boolean(field.type)
+    # The id that is made for a row is its text's hash.
+    return field.name in _OWN_WORDS or (is_number and field.name != "text_hash")
+
+
 def _preview(name: str, file: pq.ParquetFile) -> dg.MarkdownMetadataValue:
-    hidden = _UNSHOWN | ({"term"} if name == "tokens" else set())
-    columns = [column for column in file.schema_arrow.names if column not in hidden]
+    columns = [field.name for field in file.schema_arrow if _is_shown(name, field)]
     batch = next(file.iter_batches(_MOST_TOPICS if name == "topics" else PREVIEW_ROWS, columns=columns), None)
     return markdown(columns, (row.values() for row in batch.to_pylist()) if batch else ())
 
@@ -45,7 +54,7 @@ def materialised(output: Output | None) -> dg.MaterializeResult:
             metadata={"note": "The corpus has no documents in this language, or does not list this method."}
         )
     record, rows = output.record, Counter[str]()
-    metadata = {name: value for name, value in record["summary"].items() if name not in ("languages", "ids")}
+    metadata = {name: value for name, value in record["summary"].items() if name not in _UNRECORDED}
     for file in record["files"]:
         rows[file["table"]] += file["rows"]
     name = output.stage if output.stage in rows else next(iter(rows), "")

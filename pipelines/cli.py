@@ -10,6 +10,7 @@ from polytopic.errors import InputError
 from polytopic.progress import progress
 
 from .demo import DEMO_FOLDER
+from .terminal import PrintableFormatter, say
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -116,11 +117,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     from . import commands
 
-    progress.handlers, progress.propagate = [logging.StreamHandler()], False
+    handler = logging.StreamHandler()
+    handler.setFormatter(PrintableFormatter())
+    progress.handlers, progress.propagate = [handler], False
     progress.setLevel(logging.INFO)
     try:
         getattr(commands, arguments.pop("command"))(**arguments)
-    except (InputError, OSError) as error:
-        print(f"polytopic: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
+    except InputError as error:
+        say(f"polytopic: {error.in_full}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        say(f"polytopic: {error}", file=sys.stderr)
+        return 1
     return 0

@@ -27,6 +27,7 @@ from .assign import assigned, check_destination
 from .demo import write_demo
 from .explore import Explorer
 from .planner import Step
+from .terminal import say
 from .update import update
 
 
@@ -71,7 +72,7 @@ def _update(project: Project, corpora: Sequence[str]) -> None:
             execute(project, instance, steps)
 
     if not update(project, corpora, through_dagster):
-        print("Everything is up to date.", file=sys.stderr)
+        say("Everything is up to date.", file=sys.stderr)
 
 
 def run(
@@ -103,17 +104,17 @@ def run(
         before = {name: Chain(project, name).last("documents", None) for name in corpora}
         _update(replace(project, forced=force), corpora)
         for name in corpora:
-            print(describe_changes(project, name, before[name]))
+            say(describe_changes(project, name, before[name]))
         for finding in published_findings(current_manifest(project)):
-            print(f"Warning: {finding.message}", file=sys.stderr)
+            say(f"Warning: {finding.message}", file=sys.stderr)
         # Someone who has the unchanged warehouse open for writing keeps all other readers out.
         with suppress(duckdb.IOException):
             for name in corpora:
-                print("\n".join(describe(project, name)))
-    print(f"\nWarehouse  {project.copy_of(project.warehouse)}")
-    print(f"Parquet    {project.data}\nSettings   {project.settings_path}")
+                say(*describe(project, name))
+    say(f"\nWarehouse  {project.copy_of(project.warehouse)}")
+    say(f"Parquet    {project.data}\nSettings   {project.settings_path}")
     for name in corpora:
-        print(f"Report     {project.copy_of(report_path(project, name))}")
+        say(f"Report     {project.copy_of(report_path(project, name))}")
 
 
 def assign(
@@ -122,7 +123,7 @@ def assign(
     project, paths, destination = _project(out), list(map(location, inputs)), location(to)
     check_destination(project, paths, destination)
     write_parquet(destination, rows := assigned(project, paths, corpus, model, **columns))
-    print(f"{len(rows) - rows['topic_id'].null_count:,} of {len(rows):,} documents have a topic: {to}")
+    say(f"{len(rows) - rows['topic_id'].null_count:,} of {len(rows):,} documents have a topic: {to}")
 
 
 def compare(
@@ -131,9 +132,9 @@ def compare(
     from .compare import compared
 
     corpus, lines = compared(project := _project(out), corpus, lang, methods, topics)
-    print(*lines, sep="\n")
-    print(f"\nWarehouse  {project.copy_of(project.warehouse)}")
-    print(f"Report     {project.copy_of(report_path(project, corpus))}")
+    say(*lines)
+    say(f"\nWarehouse  {project.copy_of(project.warehouse)}")
+    say(f"Report     {project.copy_of(report_path(project, corpus))}")
 
 
 def demo(out: str) -> None:

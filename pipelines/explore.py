@@ -11,6 +11,8 @@ from polytopic.model import TopicModel
 from polytopic.store.published import Published
 from polytopic.topics.navigation import Topic
 
+from .terminal import say
+
 COMMANDS = {
     "topics": "                  the main topics",
     "show": "[ID]                a topic's words and typical documents; it becomes the current topic",
@@ -26,8 +28,7 @@ COMMANDS = {
 
 
 def _say(line: str) -> None:
-    # Control characters in a document must not steer the terminal.
-    print(regex.sub(r"\p{Cc}", " ", line))
+    say(regex.sub(r"\p{Cc}", " ", line))
 
 
 def _list(topics: Iterable[Topic], empty: str) -> None:
@@ -57,7 +58,7 @@ class Explorer:
                 if line:
                     self.run(line)
             except InputError as error:
-                print(error, file=sys.stderr)
+                say(str(error), file=sys.stderr)
             except (EOFError, KeyboardInterrupt):
                 print()
                 return

@@ -13,6 +13,7 @@ from polytopic.store.files import replacing
 from polytopic.store.project import Project
 
 from .deployment import build_definitions
+from .earlier_history import clear_earlier_history
 from .jobs import register_corpora
 from .run_history import written_together
 
@@ -32,6 +33,7 @@ def _home(project: Project) -> Path:
     if not (home / "dagster.yaml").exists():
         with replacing(home / "dagster.yaml") as draft:
             draft.write_text(_CONFIG, encoding="utf-8")
+    clear_earlier_history(home)
     return home
 
 

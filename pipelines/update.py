@@ -51,5 +51,5 @@ def update(project: Project, corpora: Sequence[str], execute: Callable[[Iterable
             publish_copy(project, project.settings_path)
         remove_unused(Project(project.folder))
     if refusals:
-        raise InputError("\n".join(dict.fromkeys(map(str, refusals))))
+        raise InputError.joined(refusals)
     return worked

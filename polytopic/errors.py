@@ -6,7 +6,30 @@ from numbers import Integral
 
 
 class InputError(ValueError):
-    """The input or the settings are at fault. The message says what to do, and quotes no document."""
+    """The input or the settings are at fault. The message says what to do, and quotes no document's text.
+
+    `quotes` are the parts of it that come from the documents, such as an id or a cell, and must not be stored.
+    """
+
+    def __init__(self, message: str, quotes: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.quotes = list(quotes)
+        self.in_full = message
+
+    def withhold_quotes(self) -> None:
+        """Make it fit to be stored. Only `in_full`, which is for the terminal, keeps the quotes."""
+        message = str(self)
+        for quote in sorted(filter(None, self.quotes), key=len, reverse=True):
+            message = message.replace(quote, "(withheld)")
+        # A library's own error may quote anything.
+        self.args, self.__cause__, self.__context__ = (message,), None, None
+
+    @classmethod
+    def joined(cls, errors: Iterable["InputError"]) -> "InputError":
+        messages = {error.in_full: str(error) for error in errors}
+        joined = cls("\n".join(messages.values()))
+        joined.in_full = "\n".join(messages)
+        return joined
 
 
 class NoTopicsError(InputError):

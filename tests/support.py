@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 from itertools import combinations, product
 
 import duckdb
@@ -112,6 +113,26 @@ def stored_files(project):
     """The contents of all that a project stores, less Dagster's history."""
     paths = (path for path in project.rglob("*") if path.is_file())
     return {path: path.read_bytes() for path in paths if not path.relative_to(project).parts[0].startswith(".")}
+
+
+def report_data(path):
+    return re.search(r'\{"corpus":.*', path.read_text(encoding="utf-8"))[0]
+
+
+def places_that_hold(project, *words):
+    """The files of a project that hold any of the words, in any case and however they are packed, less its sources."""
+
+    def content(path):
+        if path.suffix == ".parquet":
+            columns = (column.combine_chunks() for column in pq.ParquetFile(path).read().columns)
+            return str([getattr(column, "dictionary", column).to_pylist() for column in columns])
+        if path.suffix == ".duckdb":
+            return str([query(path.parent, f"FROM {name}") for (name,) in query(path.parent, "SHOW TABLES")])
+        return report_data(path) if path.suffix == ".html" else path.read_bytes().decode("latin-1")
+
+    wanted = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
+    paths = (path for path in project.rglob("*") if path.is_file() and path.suffix not in (".csv", ".jsonl"))
+    return [str(path.relative_to(project)) for path in paths if wanted.search(content(path))]
 
 
 def invented_words(count):

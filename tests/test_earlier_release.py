@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import polytopic
-from support import planted, query, texts_of
+from support import places_that_hold, planted, query, texts_of
 
 IDS = {"bak": 0, "ast": 1, "sai": 2}
 TEXTS, TOPICS = texts_of(planted()), [IDS[row["id"][:3]] for row in planted()]
@@ -62,8 +62,10 @@ def test_a_frozen_and_a_kept_corpus_go_on_as_before_in_format_2(tmp_path, comman
     for model in (polytopic.load(tmp_path / "model"), polytopic.load(project, corpus="frozen")):
         assert model.predict(expected["texts"]).tolist() == expected["topics"]
 
+    assert places_that_hold(project, "zorbulak") and places_that_hold(project, "gone01")
     status, printed = command("run", "--out", project)
     assert status == 0, printed
+    assert places_that_hold(project, "zorbulak", "gone01") == []
     assert polytopic.load(project, corpus="frozen").predict(expected["texts"]).tolist() == expected["topics"]
     rows = query(project, "SELECT corpus, doc_id, status, topic_id, name FROM current_topics ORDER BY ALL")
     for row, before in zip(rows, expected["rows"], strict=True):

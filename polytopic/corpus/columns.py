@@ -92,11 +92,13 @@ def _find(names: Sequence[str], keys: set[str], chosen: str | None, option: str,
     exact = [n for n in found if names[n] == chosen]
     if len(found := exact or found) > 1:
         raise InputError(
-            f"{place} has the columns {_listed(names[n] for n in found)}. Choose one with {option}, or rename one."
+            f"{place} has the columns {_listed(names[n] for n in found)}. Choose one with {option}, or rename one.",
+            [_listed(names[n] for n in found)],
         )
     if chosen and not found:
         raise InputError(
-            f"{place} has no column {chosen!r}. Its columns are: {_listed(names)}. Name the right one with {option}."
+            f"{place} has no column {chosen!r}. Its columns are: {_listed(names)}. Name the right one with {option}.",
+            [_listed(names)],
         )
     return found[0] if found else None
 
@@ -110,7 +112,9 @@ def _only_text_column(sheet: Sheet, taken: Sequence[int | None], sample: Sequenc
     known = any(position is not None for position in taken)
     if len(free) != 1 or not (known or (len(names[free[0]].split()) == 1 and not sheet.has_title)):
         listed = f" Its columns are: {_listed(names)}." if known or not sheet.has_title else ""
-        raise InputError(f"{place} has no column 'text'.{listed} Name the right one with --text-column.")
+        raise InputError(
+            f"{place} has no column 'text'.{listed} Name the right one with --text-column.", [_listed(names)]
+        )
     return free[0]
 
 

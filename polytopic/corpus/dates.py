@@ -103,11 +103,14 @@ def _is_day_first(values: Iterable[str], settings: ReadSettings) -> bool:
     orders = sorted({"day-first", "month-first"} & {*examples, settings.date_order})
     if len(orders) > 1:
         evidence = " and ".join(f"{examples.get(order, '--date-order')} is {order}" for order in orders)
-        raise InputError(f"{column} has no one order: {evidence}. Correct that, or write dates as 2025-09-25.")
+        raise InputError(
+            f"{column} has no one order: {evidence}. Correct that, or write dates as 2025-09-25.", examples.values()
+        )
     if not orders and "unclear" in examples:
         raise InputError(
             f"{column} does not show whether {examples['unclear']} has the day or the month first. "
-            "Pass --date-order day-first or --date-order month-first."
+            "Pass --date-order day-first or --date-order month-first.",
+            examples.values(),
         )
     return orders != ["month-first"]
 

@@ -139,6 +139,7 @@ def _nothing_to_model(statuses: np.ndarray, langs: np.ndarray, settings: ReadSet
             f" The language {lang[:20]!r} is not supported. If the texts are in one of "
             f"{', '.join(supported_languages())}, pass --lang with --lang-column ''."
         )
+        return InputError(message, [repr(lang[:20])])
     return InputError(message)
 
 

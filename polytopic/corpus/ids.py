@@ -89,8 +89,11 @@ def duplicate_rows(documents: pa.Table, among: np.ndarray) -> np.ndarray:
     if len(clashes := np.flatnonzero((_repeats(rows, keys[:2]) > 0) & ~repeated)):
         pair = rows.slice(clashes[0] - 1, 2).to_pylist()
         places = " and ".join(f"row {row['source_row']} of {row['source']}" for row in pair)
+        quoted = repr(pair[0]["doc_id"][:100])
         raise InputError(
-            f"The id {pair[0]['doc_id'][:100]!r} has two different texts in {pair[0]['lang']}: {places}. "
-            "Make the ids unique, name another column with --id-column, or pass --id-column '' to have ids made."
+            f"The id {quoted} has two different texts in {pair[0]['lang']}: {places}. "
+            "Make the ids unique, name another column with --id-column, or pass --id-column '' to have ids made.",
+            # A file that is one document has its name for an id.
+            [quoted, *(row["source"] for row in pair if row["source"] == row["doc_id"])],
         )
     return order[repeated]

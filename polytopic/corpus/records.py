@@ -89,4 +89,4 @@ def read_records(file: SourceFile, settings: ReadSettings) -> Iterator[Record]:
         try:
             yield from _read_local(replace(file, path=fetched), settings)
         except InputError as error:
-            raise InputError(str(error).replace(str(fetched), str(file.path))) from None
+            raise InputError(str(error).replace(str(fetched), str(file.path)), error.quotes) from None

@@ -239,12 +239,15 @@ class Chain:
         recipe = fingerprint(made_from, settings, *map(code_digest, ("topics", "methods", "graph")))
         last = self.last("fit", lang)
         if last and self.frozen_fit(lang):
-            return replace(last, _published=None)
+            if last.plan.get("worded_for", last.plan["recipe"]) == recipe:
+                return replace(last, _published=None)
+            frozen = {"recipe": None, "worded_for": recipe, "origin": last.origin}
+            return replace(self._output("fit", lang, frozen), model=model, plan=frozen)
         if (
             last
             and last.plan["recipe"] == recipe
             and (self.settings.warm_start or not last.plan["warm"])
-            and (last.is_complete or last.basis or not last.plan["basis"])
+            and (last.whole_copy or not last.plan["basis"])
         ):
             return replace(last, _published=None)
         next_ids = (self.published or {}).get("next_ids", {})
@@ -259,7 +262,7 @@ class Chain:
             # As with joint topics, no id in `current_topics` may come to mean another topic.
             next_id, is_same = max(next_id, next_ids.get(id_scope(lang, replaced), 0)), False
             last = None if id_scope(lang, model) in next_ids else self.under(replaced)._last_fits.get(lang)
-        basis = last and (last if last.is_complete else last.basis)
+        basis = last and last.whole_copy
         plan = {
             "recipe": recipe,
             "basis": basis and basis.fingerprint,
@@ -286,7 +289,7 @@ class Chain:
         analysis = fingerprint(code_digest("text"), _resources(lang), self.engine_identity(lang), token_settings)
         tokens = replace(self._output("tokens", lang, digests["texts"], analysis), plan={"analysis": analysis})
         window = settings.window_days and (settings.window_days, digests["dates"])
-        learnt_from = frozen.fingerprint if frozen else (self._values("text"), window)
+        learnt_from = frozen.origin if frozen else (self._values("text"), window)
         terms = self._output("terms", lang, tokens.fingerprint, learnt_from)
         outputs = {"tokens": tokens, "terms": terms}
         if self.method == "community":

@@ -9,7 +9,7 @@ from polytopic.store.outputs import Output
 
 NO_CHANGES = {"added": 0, "changed": 0, "removed": 0}
 _COMPARED = ["doc_id", "lang", "text_hash", "status"]
-_IS_DOCUMENT = ~pc.field("status").isin(["empty", "too short", "unreadable", "duplicate"])
+IS_DOCUMENT = ~pc.field("status").isin(["empty", "too short", "unreadable", "duplicate"])
 
 
 def matching_rows(documents: pa.Table, others: pa.Table) -> np.ndarray:
@@ -24,12 +24,12 @@ def matching_rows(documents: pa.Table, others: pa.Table) -> np.ndarray:
 
 def count_changes(earlier: Output | None, documents: pa.Table) -> dict[str, int]:
     """Return how many documents were added, changed and removed, or nothing if the earlier ones are damaged."""
-    now = documents.select(_COMPARED).filter(_IS_DOCUMENT)
+    now = documents.select(_COMPARED).filter(IS_DOCUMENT)
     if earlier is None:
         return NO_CHANGES | {"added": len(now)}
     if not earlier.is_complete:
         return {}
-    before = earlier.table("documents", _COMPARED).filter(_IS_DOCUMENT)
+    before = earlier.table("documents", _COMPARED).filter(IS_DOCUMENT)
     successor = matching_rows(before, now)
     stays = successor >= 0
     is_changed = now["text_hash"].to_numpy()[successor[stays]] != before["text_hash"].to_numpy()[stays]

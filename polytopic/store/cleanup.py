@@ -49,8 +49,7 @@ def remove_unused(project: Project) -> None:
         outputs += [Output.of(project.data, r) for entry in manifest["corpora"].values() for r in records_of(entry)]
         pending = _pending(project, manifest)
         outputs += pending
-        # A damaged fit is made again from the one that it followed.
-        outputs += [basis for output in outputs if output.stage == "fit" and (basis := output.basis)]
+        outputs += [output.spare for output in outputs if output.stage == "fit" and output.spare.is_complete]
         files = [file for output in outputs for file in output.record["files"]]
         files += [file for entry in manifest["corpora"].values() for file in entry["history"]]
         used = {project.data / file["path"] for file in files} | {output.record_path for output in outputs}

@@ -19,7 +19,7 @@ from polytopic.shards import Shards
 from polytopic.store import stages
 from polytopic.store.assignments import with_main_topic
 from polytopic.store.chain import JOINT_STAGES, Chain
-from polytopic.store.fits import edited_model, fitted_model, previous_model, write_fit
+from polytopic.store.fits import edited_model, fitted_model, previous_model, reuse_fit, write_fit
 from polytopic.store.outputs import JOINT, Output, Summary
 from polytopic.store.raw import raw_texts
 from polytopic.topics.hierarchy import relations
@@ -119,8 +119,8 @@ def store_joint_topics(chain: Chain) -> Output:
     """Fit the joint model, then assign and score each language's documents as its own model does."""
 
     def fit(output: Output, langs: list[str]) -> Summary:
-        if chain.frozen_fit(None):
-            raise stages.frozen_is_damaged(output)
+        if reused := reuse_fit(chain, output):
+            return reused
         languages = _languages(chain, langs)
         own = {lang: fitted_model(chain.of_language(lang)["fit"])[lang] for lang in langs}
         parallel = draw_parallel(languages, _translated(chain, langs))

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from polytopic.arrays import positions_in
 from polytopic.corpus.documents import UNUSABLE, Documents, as_documents, read_rows, with_ids
-from polytopic.corpus.sources import SourceChangedError, SourceFile, check_unchanged
+from polytopic.corpus.sources import PLAIN, SourceChangedError, SourceFile, check_unchanged
 from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
 from polytopic.store.chain import Chain
@@ -55,9 +55,14 @@ def _store_texts(output: Output, documents: pa.Table, spool: Spool, lang: str, r
 def _read(chain: Chain, files: Sequence[SourceFile], states: Sequence[list[str]], spool: Spool) -> Documents:
     """Check the files even if they are refused, since one that is half written looks damaged."""
     try:
-        return read_rows(files, chain.settings, spool)
-    finally:
-        check_unchanged(files, states)
+        try:
+            return read_rows(files, chain.settings, spool)
+        finally:
+            check_unchanged(files, states)
+    except InputError as error:
+        # A file that is one document has its name for an id.
+        error.quotes += [file.path.name for file in files if file.ending in PLAIN and file.path.name in str(error)]
+        raise
 
 
 def _with_earlier(chain: Chain, output: Output, rows: pa.Table, spool: Spool) -> Merged:

@@ -8,11 +8,14 @@ import pyarrow as pa
 from polytopic.errors import InputError
 from polytopic.progress import progress
 from polytopic.store.chain import Chain
+from polytopic.store.forgetting import has_lost_texts, text_hashes, write_frozen_fit
 from polytopic.store.outputs import Output, Summary
+from polytopic.text.concealment import is_concealed
 from polytopic.topics.edits import edited, idle_edits
 from polytopic.topics.lineage import Previous, with_lasting_ids
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import Sample
+from polytopic.topics.wording import without_terms
 
 _BESIDE = ("fit_texts", "fit_lineage")
 
@@ -25,13 +28,40 @@ def ids_of(fit_summary: Summary) -> dict[str, list[int]]:
 def fitted_model(fit: Output) -> dict[str, Topics]:
     def topics(lang: str) -> Topics:
         tables = fit.tables(lang).items()
-        return Topics.from_tables({name.removeprefix("fit_"): table for name, table in tables if name not in _BESIDE})
+        own = {name.removeprefix("fit_"): table for name, table in tables if name not in _BESIDE}
+        return without_terms(Topics.from_tables(own), is_concealed)
 
     return {lang: topics(lang) for lang in ids_of(fit.summary)}
 
 
 def known_texts(fit: Output, lang: str) -> np.ndarray:
     return fit.table("fit_texts", lang=lang)["text_hash"].to_numpy()
+
+
+def may_hold_lost_words(chain: Chain, lang: str) -> bool:
+    """Tell whether a text has left a frozen language. A fit of format 1 still lists those that left before."""
+    if has_lost_texts(chain):
+        return True
+    fits = (whole for method in chain.methods if (fit := method.frozen_fit(lang)) and (whole := fit.whole_copy))
+    return not all(np.isin(known_texts(fit, lang), text_hashes(chain, lang)).all() for fit in fits)
+
+
+def frozen_is_damaged(output: Output) -> InputError:
+    return InputError(
+        f"The frozen model of {output.place} is damaged. Restore {output.data} from a backup, "
+        "or retrain with --no-frozen (frozen = false)."
+    )
+
+
+def reuse_fit(chain: Chain, fit: Output) -> Summary | None:
+    """Write a fit that needs no training, because it is frozen or has a spare copy. Return None for any other."""
+    if fit.spare.is_complete:
+        return fit.copy_all(fit.spare)
+    if not (frozen := chain.frozen_fit(fit.lang)):
+        return None
+    if not (whole := frozen.whole_copy):
+        raise frozen_is_damaged(fit)
+    return write_frozen_fit(chain, fit, whole)
 
 
 def previous_model(fit: Output) -> dict[str, Previous]:
@@ -55,7 +85,7 @@ def write_fit(
     for lang, topics in model.items():
         for name, table in topics.tables().items():
             fit.write(f"fit_{name}", table, lang)
-        fit.write("fit_texts", pa.concat_tables(chain.documents.shards("texts", lang, ["text_hash"])), lang)
+        fit.write("fit_texts", pa.table({"text_hash": text_hashes(chain, lang)}), lang)
     fit.write("fit_lineage", lineage)
     ids = {lang: topics.ids.tolist() for lang, topics in model.items()}
     events = lineage["event"].to_pylist()

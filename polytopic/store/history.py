@@ -29,7 +29,7 @@ def _fits(project: Project, entry: Entry | None) -> dict[tuple[str, str], Output
 
 def _events(fit: Output | None, before: Output | None, lang: str) -> list[dict]:
     ids, old_ids = (set(ids_of(one.summary)[lang] if one else ()) for one in (fit, before))
-    if fit and before and fit.fingerprint == before.fingerprint:
+    if fit and before and fit.origin == before.origin:
         return [dict(zip(LINEAGE.names, (one, one, "continued", 1.0), strict=True)) for one in sorted(ids)]
     rows = fit.table("fit_lineage").to_pylist() if fit else []
     rows = [row for row in rows if row["topic_id"] in ids or row["previous_topic_id"] in old_ids]

@@ -97,6 +97,20 @@ class Output:
         return basis if basis.is_complete else None
 
     @property
+    def spare(self) -> "Output":
+        """A fit's second copy. The fit that it followed could serve to make it again, but knows removed documents."""
+        return replace(self, fingerprint=fingerprint(self.fingerprint, "spare"), written=[], _published=None)
+
+    @property
+    def whole_copy(self) -> "Output | None":
+        return next((one for one in (self, self.spare) if one.is_complete), None)
+
+    @property
+    def origin(self) -> str:
+        """A frozen fit is stored anew as the corpus's words come and go, and this names it throughout."""
+        return self.plan.get("origin", self.fingerprint)
+
+    @property
     def record_path(self) -> Location:
         return self.data / RECORDS / f"{self.stage}-{self.fingerprint}.json"
 
@@ -153,6 +167,11 @@ class Output:
         """Add another output's part."""
         source = self.data / file["path"]
         self._add(file["table"], file["lang"], file["model"], file["rows"], lambda path: copy(source, path))
+
+    def copy_all(self, other: "Output") -> Summary:
+        for file in other.record["files"]:
+            self.copy(file)
+        return other.summary
 
     def write_shards(self, shards: Shards[Any]) -> None:
         """Add parts, each written where it is made. A shard maps names to tables, or to files to copy."""

@@ -1,6 +1,7 @@
 """Revisions: one manifest commits the project's results, and the warehouse is built from it."""
 
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from polytopic.errors import InputError
@@ -10,6 +11,7 @@ from polytopic.store.checks import Finding, findings_of
 from polytopic.store.cleanup import remove_unused
 from polytopic.store.comparison import current_comparisons
 from polytopic.store.files import DamagedError, digest, is_intact, read_json, replacing, write_json
+from polytopic.store.forgetting import history_without_removed
 from polytopic.store.history import lineage_of, repaired, retained, snapshot
 from polytopic.store.manifests import Entry, Manifest, current_manifest, manifest_path, stamp_path
 from polytopic.store.outputs import Output, fingerprint
@@ -73,6 +75,10 @@ def is_published(project: Project) -> bool:
 def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
     """The manifest goes first: ids that a reader has seen in the warehouse must never be given out again."""
     check_warehouse_is_ours(project)
+    for entry in manifest["corpora"].values():
+        for fit in (Output.of(project.data, record) for record in entry["outputs"] if record["stage"] == "fit"):
+            if fit.is_complete:
+                (spare := fit.spare).build(partial(spare.copy_all, fit))
     with replacing(project.warehouse) as draft:
         with filled_warehouse(project, manifest, draft) as database:
             for corpus, entry in manifest["corpora"].items():
@@ -81,6 +87,7 @@ def _commit(project: Project, manifest: Manifest, previous: Manifest) -> None:
                 if entry["revision"] > previous["revision"]:
                     lineage = lineage_of(project, entry, previous["corpora"].get(corpus))
                     insert(database, "topic_lineage", lineage, {"corpus": corpus})
+                    history = history_without_removed(Chain(project, corpus), history, entry["revision"])
                     history += snapshot(project, database, corpus, entry["revision"])
                 entry["history"] = retained(history, project.settings_of(corpus).keep_revisions)
                 load(database, project, corpus, [file for file in entry["history"] if file["table"] != "topic_lineage"])

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from polytopic.arrays import positions_in
 from polytopic.corpus.window import recent_texts
-from polytopic.errors import InputError, NoTopicsError
+from polytopic.errors import NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
 from polytopic.methods.iterative import steps_by_document
 from polytopic.methods.run import method_for
@@ -21,11 +21,22 @@ from polytopic.store.assignments import with_main_topic, write_assignments
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
 from polytopic.store.embeddings import write_embeddings
 from polytopic.store.files import DamagedError
-from polytopic.store.fits import edited_model, fitted_model, known_texts, previous_model, write_fit
+from polytopic.store.fits import (
+    edited_model,
+    fitted_model,
+    frozen_is_damaged,
+    known_texts,
+    may_hold_lost_words,
+    previous_model,
+    reuse_fit,
+    write_fit,
+)
 from polytopic.store.outputs import Output, Summary
 from polytopic.store.raw import raw_texts
 from polytopic.store.tokens import write_tokens
+from polytopic.text.concealment import has_concealed
 from polytopic.text.learn import learn_vocabulary
+from polytopic.text.rewording import reworded
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.drift import drift, poor_fit
 from polytopic.topics.hierarchy import relations
@@ -83,20 +94,20 @@ def training_uses(chain: Chain, lang: str) -> Shards[pa.Table]:
     return in_window(chain, lang, term_uses(chain, lang)).kept()
 
 
-def frozen_is_damaged(output: Output) -> InputError:
-    return InputError(
-        f"The frozen model of {output.place} is damaged. Restore {output.data} from a backup, "
-        "or retrain with --no-frozen (frozen = false)."
-    )
+def _frozen_vocabulary(chain: Chain, lang: str, last: Output, tokens: Shards[pa.Table]) -> Vocabulary:
+    try:
+        vocabulary = Vocabulary(*map(last.table, Vocabulary.TABLES))
+    except DamagedError:
+        raise frozen_is_damaged(last) from None
+    if has_concealed(vocabulary.terms["spelling"]) or may_hold_lost_words(chain, lang):
+        return reworded(vocabulary, tokens, lang, chain.settings.text)
+    return vocabulary
 
 
 def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     tokens = outputs["tokens"].shards("tokens").made_by(chain.project.makers).kept()
     if lang in chain.frozen_languages and (last := chain.last("terms", lang)):
-        try:
-            vocabulary = Vocabulary(*map(last.table, Vocabulary.TABLES))
-        except DamagedError:
-            raise frozen_is_damaged(last) from None
+        vocabulary = _frozen_vocabulary(chain, lang, last, tokens)
         uses = tokens.map(vocabulary.encode)
     else:
         vocabulary, uses = learn_vocabulary(in_window(chain, lang, tokens).kept(), lang, chain.settings.text)
@@ -124,8 +135,8 @@ def _lengths(chain: Chain, lang: str) -> pa.Table:
 
 def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     fit, uses = outputs["fit"], training_uses(chain, lang)
-    if chain.frozen_fit(lang):
-        raise frozen_is_damaged(fit)
+    if reused := reuse_fit(chain, fit):
+        return reused
     sample, previous = (
         draw_sample(uses, outputs["terms"].table("terms"), lang, raw_texts(chain, lang)),
         previous_model(fit),
@@ -161,7 +172,7 @@ def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     documents = with_main_topic(modelled(chain, lang, "label", "text_hash"), outputs["document_topics"])
     topics, uses = stored_topics(outputs), term_uses(chain, lang)
     scores = with_own_figures(score_topics(topics, uses, documents), topics)
-    if (fit := chain.frozen_fit(lang)) and outputs["topics"].model == fit.model:
+    if chain.frozen_fit(lang) and outputs["topics"].model == (fit := outputs["fit"]).model:
         new = _lengths(chain, lang).filter(~pc.field("text_hash").isin(known_texts(fit, lang)))
         figure = drift(fitted_model(fit)[lang], fit.summary["poor_fit"], uses, new, raw_texts(chain, lang))
         scores = pa.concat_tables([scores, pa.Table.from_pylist([{"metric": "drift", "value": figure}], scores.schema)])

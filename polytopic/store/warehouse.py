@@ -18,7 +18,7 @@ _TABLES = ("tables.sql", "crosslingual.sql", "report.sql")
 _DERIVED = ("derived.sql", "trends.sql")
 _LEAST_BYTES, _BYTES_PER_DOCUMENT = 700_000_000, 100
 _LARGEST_TOPICS = """
-SELECT corpus, lang, model, topic_id, name, n_documents FROM topics WHERE level = 1
+SELECT corpus, lang, model, topic_id, n_documents FROM topics WHERE level = 1
 ORDER BY n_documents DESC, corpus, lang, model, topic_id LIMIT 50
 """
 

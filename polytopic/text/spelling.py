@@ -42,5 +42,9 @@ def commonest_spellings(votes: pa.Table, terms: np.ndarray) -> list[str]:
     """Return the winning spelling of each of the sorted terms."""
     ranked = votes.sort_by([("term", "ascending"), ("votes", "descending"), ("spelling", "descending")])
     winners = ranked["spelling"].take(np.searchsorted(ranked["term"].to_numpy(), terms))
+    return as_shown(winners.to_pylist())
+
+
+def as_shown(spellings: list[str]) -> list[str]:
     # An elided connector is written against the next word: "chef d'État".
-    return [spelling.replace("' ", "'") for spelling in clean(winners.to_pylist())]
+    return [spelling.replace("' ", "'") for spelling in clean(spellings)]

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from polytopic.arrays import codes_and_values, integers, run_numbers, run_starts
 from polytopic.text.boilerplate import Sentences, find_boilerplate
+from polytopic.text.concealment import has_concealed, revealed
 from polytopic.text.phrases import CONNECTOR_BITS, NOT_LINKED, Phrases, Units, join_phrases
 from polytopic.text.words import word_keys, word_kinds
 
@@ -62,13 +63,19 @@ class Vocabulary:
         starts = np.flatnonzero(run_starts(round_of))[1:]
         return [Phrases(pair[at], strength[at], int(start)) for start in starts for at in [round_of == round_of[start]]]
 
+    def words_for(self, tokens: pa.Table) -> pa.Array:
+        """Return the keys of the words, with those of the tokens in the place of their digests."""
+        if not has_concealed(self._words):
+            return self._words
+        return revealed(self._words, word_keys(codes_and_values(tokens["term"])[1]))
+
     def encode(self, tokens: pa.Table) -> pa.Table:
         """Return a row per use of a term: text_hash, sentence and term_id."""
         return self.term_uses(tokens, self.units_in(tokens))
 
     def units_in(self, tokens: pa.Table) -> Units:
         connectors = self.connectors["word"].combine_chunks()
-        units = word_units(tokens, Sentences.of(tokens), self._words, connectors, self.recurring)
+        units = word_units(tokens, Sentences.of(tokens), self.words_for(tokens), connectors, self.recurring)
         for phrases in self._rounds:
             units = join_phrases(units, phrases)
         return units

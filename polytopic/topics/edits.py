@@ -11,18 +11,13 @@ from polytopic.settings.nightly import Edit
 from polytopic.topics.describe import TYPICAL_TEXTS
 from polytopic.topics.ranking import STORED_TERMS
 from polytopic.topics.result import Topics, with_ids
-
-
-def _with(table: pa.Table, **columns: np.ndarray | list) -> pa.Table:
-    for name, values in columns.items():
-        table = table.set_column(table.column_names.index(name), name, pa.array(values, table[name].type))
-    return table
+from polytopic.topics.wording import with_columns
 
 
 def _ranked(table: pa.Table, *order: tuple[str, str], most: int) -> pa.Table:
     table = table.sort_by([("topic_id", "ascending"), *order])
     rank = places_in_runs(run_starts(table["topic_id"].to_numpy())) + 1
-    return _with(table, rank=rank).filter(rank <= most)
+    return with_columns(table, rank=rank).filter(rank <= most)
 
 
 def _fates(topics: Topics, edits: Mapping[int, Edit]) -> tuple[dict[int, int], set[int]]:
@@ -70,15 +65,17 @@ def edited(topics: Topics, edits: Mapping[int, Edit]) -> Topics:
         return values[np.searchsorted(topics.ids, table["topic_id"].to_numpy())]
 
     def moved(table: pa.Table) -> pa.Table:
-        return _with(table, topic_id=of_rows(table, fate)).filter(pc.field("topic_id") >= 0)
+        return with_columns(table, topic_id=of_rows(table, fate)).filter(pc.field("topic_id") >= 0)
 
     names = [edits.get(row["topic_id"], Edit()).name or row["name"] for row in topics.topics.to_pylist()]
     whole = np.array([sizes[fate == one].sum() for one in fate])
-    tree = _with(topics.topics, name=names, n_texts=whole, parent_id=[None if one < 0 else one for one in parent])
+    tree = with_columns(
+        topics.topics, name=names, n_texts=whole, parent_id=[None if one < 0 else one for one in parent]
+    )
 
     # Each part's terms weigh as much as its texts do.
     terms = topics.topic_terms
-    terms = moved(_with(terms, weight=terms["weight"].to_numpy() * of_rows(terms, sizes / whole)))
+    terms = moved(with_columns(terms, weight=terms["weight"].to_numpy() * of_rows(terms, sizes / whole)))
     terms = terms.group_by(["topic_id", "term_id", "term"], use_threads=False).aggregate(
         [("weight", "sum"), ("rank", "min")]
     )
@@ -87,7 +84,7 @@ def edited(topics: Topics, edits: Mapping[int, Edit]) -> Topics:
     loadings = topics.loadings
     under = np.where(topics.topics["level"].to_numpy() > 1, parent, -1)
     parts = (
-        _with(loadings, topic_id=of_rows(loadings, fate))
+        with_columns(loadings, topic_id=of_rows(loadings, fate))
         .append_column("part", loadings["topic_id"])
         .append_column("under", pa.array(of_rows(loadings, under)))
         .append_column("part_share", pa.array(of_rows(loadings, sizes / whole)))

@@ -1,0 +1,79 @@
+"""A frozen vocabulary in the words of the texts that a corpus has now. Its term ids stay as they are."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polytopic.arrays import add_up, codes_and_values
+from polytopic.settings import TextSettings
+from polytopic.shards import Shards
+from polytopic.text.concealment import concealed
+from polytopic.text.phrases import unpack
+from polytopic.text.rules import rules_for
+from polytopic.text.spelling import as_shown, commonest_spellings, count_spellings
+from polytopic.text.user_words import user_terms
+from polytopic.text.vocabulary import Vocabulary
+from polytopic.text.words import word_keys
+
+
+def _with(table: pa.Table, name: str, values: list[str]) -> pa.Table:
+    return table.set_column(table.column_names.index(name), name, pa.array(values, table[name].type))
+
+
+def _spellings(terms: pa.Table, votes: pa.Table, typed: Collection[str]) -> dict[int, str]:
+    """Return the spelling of each term that is in use: its own while a text has that, or else the commonest."""
+    written = defaultdict(set)
+    for term_id, spelling in zip(votes["term"].to_pylist(), as_shown(votes["spelling"].to_pylist()), strict=True):
+        written[term_id].add(spelling.casefold())
+    used, before = sorted(written), terms["spelling"].to_pylist()
+    return {
+        term_id: before[term_id] if before[term_id].casefold() in written[term_id] or before[term_id] in typed else now
+        for term_id, now in zip(used, commonest_spellings(votes, np.array(used, int)), strict=True)
+    }
+
+
+def _unit_keys(units: pa.Table, words: Collection[str], used_terms: Collection[int]) -> list[str]:
+    """Return the keys of the units, concealed but for the given words and the phrases that are in use."""
+    by_digest = {concealed(word): word for word in words}
+    left, _, right = unpack(units["pair"].to_numpy())
+    plain: list[str | None] = []
+    keys = []
+    for row, unit in enumerate(units.select(["key", "round", "term_id"]).to_pylist()):
+        if unit["round"]:
+            first, second = plain[left[row]], plain[right[row]]
+            plain.append(first and second and f"{first} {second}")
+        else:
+            plain.append(by_digest.get(concealed(unit["key"])))
+        is_shown = not unit["round"] or unit["term_id"] in used_terms
+        keys.append((is_shown and plain[-1]) or concealed(unit["key"]))
+    return keys
+
+
+def reworded(vocabulary: Vocabulary, tokens: Shards[pa.Table], lang: str, settings: TextSettings) -> Vocabulary:
+    """Conceal the words and terms that no text holds, and reveal those that have come back."""
+    rules, term_of_unit = rules_for(lang), vocabulary.units["term_id"].to_numpy()
+
+    def count(shard: pa.Table) -> tuple[pa.Array, pa.Table]:
+        known = vocabulary.words_for(shard)
+        present = known.filter(pc.is_in(known, word_keys(codes_and_values(shard["term"])[1])))
+        votes = count_spellings(shard, vocabulary.units_in(shard), term_of_unit, rules.oblique)
+        return present, votes.filter(pc.field("term") >= 0)
+
+    words: set[str] = set()
+
+    def tally(counted: tuple[pa.Array, pa.Table]) -> pa.Table:
+        words.update(counted[0].to_pylist())
+        return counted[1]
+
+    votes = add_up(map(tally, tokens.map(count)), ["term", "spelling"])
+    spellings = _spellings(vocabulary.terms, votes, set(user_terms(settings, rules).values()))
+    unit_keys = _unit_keys(vocabulary.units, words, spellings.keys())
+    key_of_term = dict(zip(term_of_unit.tolist(), unit_keys, strict=True))
+    keys = [key_of_term[term_id] for term_id in range(len(vocabulary.terms))]
+    shown = [spellings.get(term_id) or concealed(key) for term_id, key in enumerate(keys)]
+    terms = _with(_with(vocabulary.terms, "key", keys), "spelling", shown)
+    return replace(vocabulary, units=_with(vocabulary.units, "key", unit_keys), terms=terms)

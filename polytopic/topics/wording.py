@@ -1,0 +1,60 @@
+"""Taking words out of the descriptions of topics. How texts are assigned stays the same."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from polytopic.arrays import places_in_runs, run_starts
+from polytopic.topics.describe import NAME_TERMS
+from polytopic.topics.ranking import top_values
+from polytopic.topics.result import Topics
+
+# Between the terms of a name.
+SEPARATOR = ", "
+
+
+def with_columns(table: pa.Table, **columns: np.ndarray | list | pa.ChunkedArray) -> pa.Table:
+    for name, values in columns.items():
+        table = table.set_column(table.column_names.index(name), name, pa.array(values, table[name].type))
+    return table
+
+
+def term_lists(table: pa.Table) -> list[str]:
+    """Name the columns that hold lists of terms, as a rule's premise does."""
+    lists = (field for field in table.schema if pa.types.is_list(field.type))
+    return [field.name for field in lists if pa.types.is_string(field.type.value_type)]
+
+
+def name_without(name: str, is_dropped: Callable[[str], bool]) -> str:
+    return SEPARATOR.join(part for part in name.split(SEPARATOR) if not is_dropped(part))
+
+
+def unnamed(topic_id: int) -> str:
+    return f"topic {topic_id}"
+
+
+def _extra_without(table: pa.Table, is_dropped: Callable[[str], bool]) -> pa.Table:
+    for column in term_lists(table):
+        stays = [not any(map(is_dropped, terms or ())) for terms in table[column].to_pylist()]
+        table = table.filter(pa.array(stays, pa.bool_()))
+    if "name" in table.column_names:
+        table = with_columns(table, name=[name_without(name, is_dropped) for name in table["name"].to_pylist()])
+    return table
+
+
+def without_terms(topics: Topics, is_dropped: Callable[[str], bool]) -> Topics:
+    """A topic whose name had such a term is named after the best terms that it has left."""
+    terms = topics.topic_terms
+    stays = np.array([not is_dropped(term) for term in terms["term"].to_pylist()], bool)
+    if not stays.all():
+        terms = terms.filter(stays)
+        terms = with_columns(terms, rank=places_in_runs(run_starts(terms["topic_id"].to_numpy())) + 1)
+    best = top_values(terms, "term", NAME_TERMS)
+    names = [
+        name if name_without(name, is_dropped) == name else SEPARATOR.join(best.get(topic_id, [unnamed(topic_id)]))
+        for topic_id, name in zip(topics.ids.tolist(), topics.topics["name"].to_pylist(), strict=True)
+    ]
+    extras = {name: _extra_without(table, is_dropped) for name, table in topics.extras.items()}
+    return replace(topics, topics=with_columns(topics.topics, name=names), topic_terms=terms, extras=extras)

@@ -1,0 +1,94 @@
+"""A removed document's id and words leave the project, and what a refusal quotes is never stored."""
+
+import dagster as dg
+import pytest
+
+import polytopic
+from polytopic.errors import InputError
+from polytopic.pipelines.earlier_history import CLEARED
+from support import GERMAN, MUSIC, places_that_hold, planted, query, results, texts_of, topic_of, write_rows
+
+ROWS = planted()
+# One theme is the person's alone, and they are in some documents of another.
+SECRET = [row | {"id": f"gone-{row['id']}", "text": f"Zorbulak Quenwick, {row['text']}"} for row in MUSIC + ROWS[:9]]
+TRACES = ("zorbulak", "quenwick", "gone-", "banjo")
+
+
+@pytest.mark.parametrize(
+    ("options", "others"),
+    [([], []), (["--method", "community,implications"], GERMAN)],
+    ids=["one model", "methods and languages"],
+)
+@pytest.mark.parametrize("frozen", ["--no-frozen", "--frozen"])
+def test_a_removed_document_leaves_no_id_or_word(out, night, options, others, frozen):
+    night(ROWS + others + SECRET, *options)
+    assert {"topic_history", "report", "warehouse.duckdb"} <= {
+        part for place in places_that_hold(out, *TRACES) for part in place.split("/")
+    }
+    before = topic_of(out)
+    night(ROWS + others, frozen)
+    assert places_that_hold(out, *TRACES) == []
+    assert topic_of(out).items() <= before.items()
+    assert query(out, "SELECT count(DISTINCT revision) FROM topic_term_history WHERE term = 'mast'") == [(3,)]
+    assert query(out, "SELECT count(DISTINCT revision) FROM document_history WHERE doc_id = 'sai01'") == [(3,)]
+
+
+def test_a_frozen_model_predicts_as_before_and_shows_words_that_come_back(out, night):
+    night(ROWS + SECRET)
+    before, shares = results(out), polytopic.load(out).transform(texts_of(SECRET))
+    night(ROWS, "--frozen")
+    assert (polytopic.load(out).transform(texts_of(SECRET)) == shares).all()
+    night(ROWS + SECRET)
+    for table in ("topics", "topic_terms", "document_topics"):
+        assert results(out)[table] == before[table]
+
+
+def test_a_kept_document_that_is_emptied_or_corrected_is_forgotten_in_the_storage_too(out, night, tmp_path):
+    night(ROWS + SECRET[-9:], "--keep-earlier", "--storage", tmp_path / "storage")
+    assert places_that_hold(tmp_path / "storage", "zorbulak")
+    night([row | {"text": ""} for row in SECRET[-9:-4]] + [row | {"text": "flour yeast"} for row in SECRET[-4:]])
+    assert places_that_hold(tmp_path, "zorbulak", *(row["id"] for row in SECRET[-9:-4])) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "quote"),
+    [
+        ("id,text\nzorbulak,flour yeast\nzorbulak,mast keel\n", "zorbulak"),
+        ("date,text\n04/09/2025,flour yeast\n", "04/09/2025"),
+        ("lang,text\nzorbulak,flour yeast\n", "zorbulak"),
+        ("Zorbulak Quenwick,flour yeast\nmast keel,comet orbit\n", "Zorbulak"),
+    ],
+)
+def test_only_the_terminal_shows_what_a_refusal_quotes(out, night, content, quote):
+    assert quote in night(content, status=2)
+    assert places_that_hold(out, quote) == []
+    assert places_that_hold(out, "(withheld)")
+
+
+def test_an_earlier_run_history_is_cleared_and_still_opens(out, night):
+    @dg.asset
+    def topics():
+        return dg.MaterializeResult(metadata={"preview": dg.MetadataValue.md("zorbulak"), "topics": 3})
+
+    @dg.asset(deps=[topics])
+    def warehouse():
+        raise InputError("The id 'quenwick' has two different texts.")
+
+    with dg.DagsterInstance.from_config(str(out / ".dagster")) as instance:
+        job = dg.Definitions([topics, warehouse], jobs=[dg.define_asset_job("publish")]).resolve_job_def("publish")
+        run_id = job.execute_in_process(instance=instance, raise_on_error=False).run_id
+    (out / ".dagster" / CLEARED).unlink()
+    assert places_that_hold(out, "zorbulak") and places_that_hold(out, "quenwick")
+    night(ROWS[1:])
+    assert places_that_hold(out, "zorbulak", "quenwick") == []
+    with dg.DagsterInstance.from_config(str(out / ".dagster")) as instance:
+        (event,) = instance.all_logs(run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+    assert event.asset_materialization.metadata["topics"].value == 3
+
+
+def test_escape_codes_in_file_names_do_not_reach_the_terminal(tmp_path, command):
+    source = write_rows(tmp_path / "in\x1b[2J" / "p.csv", ROWS).parent
+    (source / "\x1b]0;title\x07.xyz").write_text("")
+    for path, expected in ((source, 0), (source / "\x9b31m.csv", 2)):
+        status, printed = command("run", path, "--out", tmp_path / "out")
+        assert status == expected and "in\\x1b[2J" in printed and not {"\x1b", "\x07", "\x9b"} & set(printed)
