@@ -69,3 +69,21 @@ def test_a_short_sentence_that_many_writers_choose_is_kept():
         for n, text in enumerate(texts_of(demo("en")))
     ]
     assert {"password", "login"} <= learn(texts)[0]
+
+
+@pytest.mark.parametrize(
+    "frame", ["Dear {},\n\n{}", "Dear {}, {}", "Ahoy there {},\n{}", "ahoy {},\n\n{}", "{1}\n\n{0}"]
+)
+def test_fixed_bodies_are_not_dropped_in_favour_of_names(frame):
+    bodies = [
+        "The kettle in the kitchen of our flat broke and the carpet is wet.",
+        "Your invoice for the last quarter shows a fee that our contract does not allow.",
+        "The parcel with the lamp never reached the office, though the courier says so.",
+    ]
+    first, last = "Anna Omar Priya Luca Grace Kenji Nina Tom", "Evans Brown Smith Patel Rossi Khan Silva"
+    chance = random.Random(0)
+    names = [f"{chance.choice(first.split())} {chance.choice(last.split())}" for _ in range(1500)]
+    texts = [frame.format(name, bodies[n % 3]) for n, name in enumerate(names)]
+    assert {"kettle", "invoice", "parcel"} <= learn(texts)[0]
+    if frame.startswith("Ahoy"):
+        assert "invoice" not in learn(texts, version=1)[0]

@@ -140,7 +140,10 @@ def test_nouns_that_look_like_inflections_stay_apart(lang, words):
 
 def test_a_line_that_stands_alone_is_a_sentence():
     text = "The oven that we bought from your shop in\nLondon has leaked from the first day\nKind regards,\nAcme Bakery"
-    assert polytopic.analyse([text], "en")["sentence"].to_pylist() == [0] * 16 + [1] * 3 + [2] * 2
+    assert (
+        polytopic.analyse([text], "en", TextSettings(keep_boilerplate=True))["sentence"].to_pylist()
+        == [0] * 16 + [1] * 3 + [2] * 2
+    )
 
 
 def test_a_noun_in_a_set_expression_is_no_term():
@@ -160,3 +163,37 @@ def test_text_that_another_program_garbled_is_mended():
 @pytest.mark.parametrize("lang", ["EN", "en-GB", "English"])
 def test_a_language_may_be_written_as_in_a_file(lang):
     assert terms(lang, "the ovens") == ["oven"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "joined", "apart"),
+    [
+        ("en", "Node.js/React", "Node.js React"),
+        ("en", "(Vue.js/Angular/next.js/D3.JS)", "Vue.js Angular Next.js D3.js"),
+        ("en", "C#/.NET/C++ asp.net/MVC", "C# .NET C++ ASP.NET MVC"),
+        ("en", "app https://cdn.example/lib.js/min shop.com/a.js/b www.shop.example/#SummerSale", "app"),
+        ("en", "It is fine.Net income rose", "fine net income rose"),
+        ("en", "1\ufe0f\u20e3ticket 2\u20e3bus #\ufe0f\u20e3tram", "ticket bus tram"),
+        ("en", "ℹ\ufe0fdesk love\ufe0fcake👍🏽tea", "desk love cake tea"),
+        ("en", "#ClimateChange", "climate change"),
+        ("en", "#NHSCrisis#Covid19Test #bad_service", "NHS crisis Covid19 test bad service"),
+        ("en", "#iPhone #MPs #McCoy", "iPhone MPs McCoy"),
+        ("fr", "#GrèveÉcole", "grève école"),
+        ("hi", "#किसान_आंदोलन", "किसान आंदोलन"),
+    ],
+)  # fmt: skip
+def test_joined_words_give_the_terms_of_their_parts(lang, joined, apart):
+    assert terms(lang, joined) == terms(lang, apart) != []
+
+
+def test_dot_net_is_no_net():
+    assert (
+        terms("en", ".NET net (.Net)")
+        == terms("en", ".NET net (.Net)", merge_inflections=False)
+        == [".net", "net", ".net"]
+    )
+
+
+def test_version_1_leaves_joined_words_as_they_were():
+    assert terms("en", "Node.js/React .NET #ClimateChange", version=1) == ["net", "climatechange"]
+    assert terms("en", "#ClimateChange", version=1, stop_words=["#ClimateChange"]) == []

@@ -77,4 +77,4 @@ def test_a_projects_settings_apply_and_redo_only_the_stages_that_they_change(tmp
     shown = {term for (term,) in query(project, "SELECT term FROM topic_terms")}
     assert "shooting star" in shown
     assert not {"flour", "meteor"} & shown
-    assert tokens_after(f"{words}keep_boilerplate = true") == tokens != {}
+    assert tokens_after(f"{words}phrases = false") == tokens != {}

@@ -1,13 +1,22 @@
 """Settings of the tokens and terms stages."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from polytopic.settings.base import Settings
 
 # Changing any other setting leaves the stored tokens in use.
-TOKEN_SETTINGS = {"stop_words", "protected_terms", "synonyms", "keep_english", "clean_posts", "merge_inflections"}
+TOKEN_SETTINGS = {
+    "stop_words",
+    "protected_terms",
+    "synonyms",
+    "keep_english",
+    "clean_posts",
+    "merge_inflections",
+    "keep_boilerplate",
+    "version",
+}
 
 
 class TextSettings(Settings):
@@ -26,7 +35,7 @@ class TextSettings(Settings):
     clean_posts: bool = False
     """Drop sign-offs such as "-AB", and posts with under 15 characters of words."""
     keep_boilerplate: bool = False
-    """Count the signatures, disclaimers and quoted replies that recur across texts."""
+    """Count greetings, sign-offs, headers and quoted mail, and the passages that recur across texts."""
     phrases: bool = True
     """Join names and recurring word pairs into terms of up to four words."""
     phrase_threshold: float = Field(default=0.5, gt=0, le=1)
@@ -35,6 +44,12 @@ class TextSettings(Settings):
     """The fewest texts that a term must occur in. By default it grows with the corpus."""
     max_share: float = Field(default=0.9, gt=0, le=1)
     """The largest share of the texts that a term may occur in."""
+    version: Literal[1, 2] = 2
+    """The version of the rules for tokens and terms. A stored model keeps the one that it was fitted with."""
+
+    @property
+    def drops_mail(self) -> bool:
+        return self.version > 1 and not self.keep_boilerplate
 
     @field_validator("stop_words", "protected_terms", mode="before")
     @classmethod

@@ -10,12 +10,15 @@ from polytopic.arrays import coded, codes_and_values, matches, run_numbers, run_
 from polytopic.settings import TextSettings
 from polytopic.settings.engines import BUILT_IN, EngineChoice, EngineSetting, engine_for
 from polytopic.shards import Shards
-from polytopic.text.context import drop_short_posts, drop_stop_words_in_context, strip_sign_offs
+from polytopic.text.context import drop_short_posts, drop_stop_words_in_context, strip_sign_offs, without_terms
 from polytopic.text.engines.terms import EngineAnalysis
+from polytopic.text.mail import blank_mail
+from polytopic.text.markup import strip_markup
+from polytopic.text.non_answers import non_answers
 from polytopic.text.normalise import LONGEST_TERM, fold, terms_of
 from polytopic.text.rules import Rules, rules_for
 from polytopic.text.tagger import UPOS, tagger_for
-from polytopic.text.tokenise import Tokens, tokenise
+from polytopic.text.tokenise import Tokens, tokenise_plain
 from polytopic.text.user_words import apply_user_words
 from polytopic.texts import as_texts, hash_texts, shard_rows
 
@@ -37,7 +40,7 @@ def _table(tokens: Tokens, hashes: np.ndarray, tags: np.ndarray, term: np.ndarra
 
 
 def _built_in_table(texts: pa.Array, hashes: np.ndarray, rules: Rules, settings: TextSettings) -> pa.Table:
-    tokens = tokenise(texts, rules)
+    tokens = tokenise_plain(texts, rules)
     # What is far too long to be a term costs no more than its start.
     folded = fold(
         pc.utf8_slice_codeunits(tokens.forms, 0, 10 * LONGEST_TERM).to_numpy(zero_copy_only=False).tolist(), rules
@@ -60,17 +63,21 @@ def token_table(
 ) -> pa.Table:
     """Return a row per token: text_hash, sentence, form, pos and term (null for stop words and marks).
 
+    Greetings, signatures and other parts of mail have no rows.
     With `join_names`, a name that the engine finds is one row, so that it is counted and spelled as one noun.
     """
-    rules = rules_for(lang)
-    texts = strip_sign_offs(texts) if settings.clean_posts else texts
+    rules = rules_for(lang, settings.version)
+    plain = strip_markup(strip_sign_offs(texts) if settings.clean_posts else texts, rules)
+    plain = blank_mail(plain, lang) if settings.drops_mail else plain
     if engine:
-        found = EngineAnalysis(texts, engine, settings)
+        found = EngineAnalysis(plain, engine, settings)
         table = _table(found.tokens, hashes, found.tags, *codes_and_values(found.terms))
         table = found.with_user_words_and_names(drop_stop_words_in_context(table, rules), join_names)
     else:
-        table = _built_in_table(texts, hashes, rules, settings)
+        table = _built_in_table(plain, hashes, rules, settings)
         table = apply_user_words(drop_stop_words_in_context(table, rules), settings, rules)
+    if settings.version > 1 and (is_non_answer := non_answers(texts, lang)).any():
+        table = without_terms(table, np.isin(table["text_hash"].to_numpy(), hashes[is_non_answer]))
     return drop_short_posts(table) if settings.clean_posts else table
 
 

@@ -13,6 +13,8 @@ from polytopic.text.words import texts_per_item
 FEWEST_TEXTS = 5
 # In tokens. Writers hit on the same short sentence by themselves, above all on the one that states their business.
 SHORTEST_PASSAGE, SHORTEST_OPENING = 9, 14
+# In tokens: "Good day to you, Mr John Evans,".
+LONGEST_ADDRESS = 9
 # A text keeps whatever is less than this many times as common as its most particular sentence.
 COMMONER = 2
 NO_SENTENCES = pa.schema([("fingerprint", pa.uint64()), ("texts", pa.int64())]).empty_table()
@@ -62,9 +64,25 @@ def count_sentences(sentences: Sentences) -> pa.Table:
     return pa.table({"fingerprint": distinct, "texts": texts_per_item(sentences.text, sentence, len(distinct))})
 
 
-def recurring_sentences(counts: pa.Table, min_texts: int) -> pa.Table:
-    """Keep the counts that can make a sentence boilerplate."""
-    return counts.filter(pc.field("texts") >= max(min_texts, FEWEST_TEXTS)).sort_by("fingerprint").combine_chunks()
+def recurring_sentences(counts: pa.Table, min_texts: int, version: int) -> pa.Table:
+    """Keep the counts that can make a sentence boilerplate. From version 2 of the rules, a column says which apply."""
+    kept = counts.filter(pc.field("texts") >= max(min_texts, FEWEST_TEXTS)).sort_by("fingerprint").combine_chunks()
+    return kept.append_column("version", pa.array(np.full(len(kept), version, np.int8))) if version > 1 else kept
+
+
+def _only_name_someone(tokens: pa.Table, sentences: Sentences) -> np.ndarray:
+    """Mark the short sentences that end in a comma, as a greeting does, or whose terms are names."""
+    rows = np.flatnonzero(sentences.n_tokens <= LONGEST_ADDRESS)
+    first, lengths = sentences.first_token[rows], sentences.n_tokens[rows]
+    short = tokens.select(["form", "pos", "term"]).take(ranges(first, lengths))
+    forms, ends = short["form"].cast(pa.string()), np.cumsum(lengths)
+    is_capital = pc.utf8_is_upper(pc.utf8_slice_codeunits(forms, 0, 1))
+    is_name = pc.or_(is_capital, pc.equal(short["pos"].cast(pa.string()), "PROPN"))
+    is_other_term = np.asarray(pc.and_not(short["term"].is_valid(), is_name))
+    n_other_terms = np.bincount(np.repeat(np.arange(len(rows)), lengths), is_other_term, len(rows))
+    marked = np.zeros(len(sentences.text), dtype=bool)
+    marked[rows] = (n_other_terms == 0) | np.asarray(pc.equal(forms, ","))[ends - 1]
+    return marked
 
 
 def find_boilerplate(tokens: pa.Table, sentences: Sentences, recurring: pa.Table, is_word: np.ndarray) -> np.ndarray:
@@ -77,6 +95,8 @@ def find_boilerplate(tokens: pa.Table, sentences: Sentences, recurring: pa.Table
     # A greeting by name is particular too, but is not what a text is about.
     has_words = np.logical_or.reduceat(is_word, sentences.first_token)
     substance = has_words.astype(np.int8) + (has_words & (sentences.n_terms > 1))
+    if "version" in recurring.column_names:
+        substance[_only_name_someone(tokens, sentences)] = 0
     opens = run_starts(sentences.text)
     first = np.flatnonzero(opens)
     is_body = substance == np.maximum.reduceat(substance, first)[sentences.text]

@@ -9,6 +9,7 @@ from polytopic.text.normalise import capital_stop_words
 from polytopic.text.rules import Rules
 
 SHORTEST_POST = 15
+SIGN_OFFS = (r"(^|[ \t\n])[-^]\pL\S*", r"\1")
 _NEAR = 3
 
 
@@ -62,7 +63,7 @@ def drop_stop_words_in_context(tokens: pa.Table, rules: Rules) -> pa.Table:
 
 def strip_sign_offs(texts: pa.Array) -> pa.Array:
     """Remove what starts with a hyphen or a caret, as the initials under a support team's posts do."""
-    return pc.replace_substring_regex(texts, r"(^|[ \t\n])[-^]\pL\S*", r"\1")
+    return pc.replace_substring_regex(texts, *SIGN_OFFS)
 
 
 def drop_short_posts(tokens: pa.Table) -> pa.Table:

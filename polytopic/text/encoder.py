@@ -21,7 +21,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.errors import InputError
+from polytopic.settings import TextSettings
 from polytopic.text.engines.models import digest_of
+from polytopic.text.mail import blank_mail
 from polytopic.text.markup import repair_chunks, strip_markup
 from polytopic.text.rules import rules_for
 
@@ -180,10 +182,14 @@ def _for_texts(name: str, _identity: str) -> Any:
     return encoder.bfloat16() if has_bfloat16 else encoder
 
 
-def openings(texts: list[str], lang: str, letters: int) -> list[str]:
-    """Return the start of each text without markup and links, which would use up the few tokens that are read."""
-    rules = rules_for(lang)
-    plain = pc.utf8_slice_codeunits(strip_markup(pa.array(texts, pa.large_string()), rules), 0, 4 * letters)
+def openings(texts: list[str], lang: str, letters: int, settings: TextSettings | None = None) -> list[str]:
+    """Return the start of each text without markup, mail and links, which would use up the few tokens that are read."""
+    settings = settings or TextSettings()
+    rules = rules_for(lang, settings.version)
+    plain = strip_markup(pa.array(texts, pa.large_string()), rules)
+    if settings.drops_mail:
+        plain = pc.ascii_ltrim_whitespace(blank_mail(plain, lang))
+    plain = pc.utf8_slice_codeunits(plain, 0, 4 * letters)
     plain = pc.replace_substring_regex(plain, _LINKS_AND_MENTIONS, " ")
     return [" ".join(repair_chunks("\n".join(text.split()), rules).split())[:letters] for text in plain.to_pylist()]
 
@@ -233,10 +239,13 @@ def _encode_with_object(model: Any, parts: list[list[str]], prompt: str) -> list
     return found
 
 
-def encode(encoder: Encoder, texts: list[str], lang: str, prompt: str | None = None) -> np.ndarray:
+def encode(
+    encoder: Encoder, texts: list[str], lang: str, prompt: str | None = None, settings: TextSettings | None = None
+) -> np.ndarray:
     """Return texts x dimensions, as `quantise` gives them.
 
     `prompt` is put before each text. By default it is the one that the model expects, and "" is none.
+    `settings` say whether the parts of mail are left out.
     """
     if not texts:
         return encode(encoder, _PROBES[:1], lang, prompt)[:0]
@@ -246,7 +255,7 @@ def encode(encoder: Encoder, texts: list[str], lang: str, prompt: str | None = N
         prompt = _own_prompt(model, name) if prompt is None else prompt
         is_transformer = _is_transformer(model)
         most_tokens = (is_transformer and model.max_seq_length) or _MOST_TOKENS
-        texts = openings(texts, lang, _LETTERS_PER_TOKEN * most_tokens)
+        texts = openings(texts, lang, _LETTERS_PER_TOKEN * most_tokens, settings)
         parts = [texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE)]
         encode_parts = _encode_with_transformer if is_transformer else _encode_with_object
         return np.concatenate(encode_parts(model, parts, prompt))
@@ -264,16 +273,22 @@ def _memory_key(encoder: Encoder) -> object:
 
 
 def remembered(
-    encoder: Encoder, lang: str, hashes: np.ndarray, read: Callable[[np.ndarray], list[str]], prompt: str | None = None
+    encoder: Encoder,
+    lang: str,
+    hashes: np.ndarray,
+    read: Callable[[np.ndarray], list[str]],
+    prompt: str | None = None,
+    settings: TextSettings | None = None,
 ) -> np.ndarray:
     """Return the vectors of texts, reading and encoding only those that this process has not met lately."""
     if not len(hashes):
         return encode(encoder, [], lang, prompt)
-    source = (_memory_key(encoder), lang, prompt)
+    settings = settings or TextSettings()
+    source = (_memory_key(encoder), lang, prompt, settings.version, settings.drops_mail)
     keys = [(source, text_hash) for text_hash in hashes.tolist()]
     with _running:
         if new := sorted({key[1] for key in keys if key not in _memory}):
-            vectors = encode(encoder, read(np.array(new, np.uint64)), lang, prompt)
+            vectors = encode(encoder, read(np.array(new, np.uint64)), lang, prompt, settings)
             _memory.update(((source, one), row.tobytes()) for one, row in zip(new, vectors, strict=True))
         found = b"".join(_memory[key] for key in keys)
         for key in keys:

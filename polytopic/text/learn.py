@@ -95,7 +95,7 @@ def learn_vocabulary(whole: Shards[pa.Table], lang: str, settings: TextSettings)
 
     sentences, recurring = tokens.map(Sentences.of).kept(), NO_SENTENCES
     if not settings.keep_boilerplate:
-        recurring = recurring_sentences(add_up_frequent(sentences.map(count_sentences)), min_texts)
+        recurring = recurring_sentences(add_up_frequent(sentences.map(count_sentences)), min_texts, settings.version)
     connectors = pa.array(rules.connectors, pa.string())
 
     def units_of(shard: tuple[pa.Table, Sentences]) -> Units:

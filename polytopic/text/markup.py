@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache, reduce
 
 import pyarrow as pa
@@ -10,6 +11,9 @@ import pyarrow.compute as pc
 import regex
 
 from polytopic.text.rules import Rules
+
+Watch = Callable[[pa.Array, pa.Array, str, str], None]
+"""Is told of a replacement before it is made: which texts are chosen, those texts, the pattern and its replacement."""
 
 _BLOCK_TAGS = (
     "address|article|aside|blockquote|body|caption|center|dd|div|dl|dt|figcaption|figure|footer|form|h[1-6]|head|"
@@ -46,41 +50,65 @@ _ENTITY = regex.compile(r"&(?:amp;)*+(#?\w{2,8};)?")
 # Joiners stay, since they are part of how Indic words and emoji are written.
 _INVISIBLE = regex.compile(r"[\p{Cf}--[\u200c\u200d]]", regex.V1)
 _APOSTROPHE = regex.compile(r"[ʼ‘´`′＇\x92](?<=[\p{L}\p{M}].)(?=\p{L})")
+# Without a scheme or a path, only a well-known ending tells a host from two words with no space between them.
+DOMAINS = "com|org|net|edu|gov|info|io|eu|uk|co\\.in|gov\\.in|de|fr|it|es|ch|co|ai|app|dev|biz|ca|au|mx|ar"
+_OUTSIDE_LINKS = rf"(?<!(?:://|www\.|\.(?:{DOMAINS})/)\S{{1,200}})"
+# The seams of "ClimateChange", "NHSCrisis", "Covid19Test" and "किसान_आंदोलन", but none in "iPhone", "MPs" or "McCoy".
+_SEAM = regex.compile(r"(?<=\p{L}\p{Ll})(?<!Mc)(?=\p{Lu})|(?<=[\p{Lu}\d])(?=\p{Lu}\p{Ll}{2})|_++(?=\p{L})|(?<=\w)#")
+_JOINED_WORDS: list[tuple[regex.Pattern, str | Callable[[regex.Match], str]]] = [
+    # Emoji that are made of a digit or a letter, and what a removed emoji leaves behind.
+    (regex.compile(r"\u20e3"), " "),
+    (regex.compile(r"[ℹⓂ]"), " • "),
+    (regex.compile(r"\ufe0f(?=[\p{L}\p{N}])"), " "),
+    (regex.compile(rf"#(?<!\w#)(?=\w){_OUTSIDE_LINKS}[\w#]++"), lambda hashtag: _SEAM.sub(" ", hashtag[0])),
+    # Names of tools that look like hosts. "Node.js/React" is no link with a path.
+    (regex.compile(rf"\.(?:js|JS|Js)\b{_OUTSIDE_LINKS}(/)?"), lambda name: ".js /" if name[1] else ".js"),
+    (
+        regex.compile(rf"(?<![\w@.-])(?:[Aa]sp|ASP|[Aa]do|ADO|[Vv]b|VB)\.[Nn]et\b{_OUTSIDE_LINKS}"),
+        lambda name: name[0].upper(),
+    ),
+]
 
 
-def _rewritten(texts: pa.Array, signs: list[str], replacements: list[tuple[str, str]]) -> pa.Array:
-    """Rewrite only the texts that hold a sign. Each sign starts with a fixed character, and so is found quickly."""
-    chosen = reduce(pc.or_, (pc.match_substring_regex(texts, sign) for sign in signs))
-    if not chosen.true_count:
-        return texts
-    changed = texts.filter(chosen)
-    for pattern, replacement in replacements:
-        changed = pc.replace_substring_regex(changed, pattern, replacement)
-    return pc.replace_with_mask(texts, chosen, changed)
-
-
-def strip_markup(texts: pa.Array, rules: Rules) -> pa.Array:
-    """Remove HTML, and rejoin the words that a line's end has cut."""
-    texts = _rewritten(texts, ["_x00", r"\\[nr]"], _ESCAPED_BREAKS)
-    texts = _rewritten(texts, ["\r", "\u2029"], [(r"\r\n?", "\n"), ("\u2029", "\n\n")])
-    texts = _rewritten(texts, [r"<[!?/]?[\w:-]+[\s/>]|<!--|<!\[", "&lt;"], _HTML)
-    texts = _rewritten(texts, [r"\(cid:", r"\[cid:", "\xad *\n"], [(r"\(cid:\d+\)|\[cid:[^\s\]]*\]|\xad *\n *", "")])
+def _steps(rules: Rules) -> list[tuple[list[str], list[tuple[str, str]]]]:
+    """Return each step's signs and replacements. A sign starts with a fixed character, and so is found quickly."""
     hyphenation = [
         # In "pre- and post-war" the hyphen stands for a word, and cuts none.
         (rf"[-‐] ?\n *({'|'.join(map(re.escape, rules.conjunctions.split())) or '-'})\s", r"- \1 "),
         (r"([\p{Ll}\p{Lo}\pM])[-‐] ?\n *([\p{Ll}\p{Lo}])", r"\1\2"),
         (r"([\pL\pN])[-‐]\n *([\pL\pN])", r"\1-\2"),
     ]
-    return _rewritten(texts, [r"- ?\n *[^\s>|-]", "‐ ?\n"], hyphenation)
+    return [
+        (["_x00", r"\\[nr]"], _ESCAPED_BREAKS),
+        (["\r", "\u2029"], [(r"\r\n?", "\n"), ("\u2029", "\n\n")]),
+        ([r"<[!?/]?[\w:-]+[\s/>]|<!--|<!\[", "&lt;"], _HTML),
+        ([r"\(cid:", r"\[cid:", "\xad *\n"], [(r"\(cid:\d+\)|\[cid:[^\s\]]*\]|\xad *\n *", "")]),
+        ([r"- ?\n *[^\s>|-]", "‐ ?\n"], hyphenation),
+    ]
+
+
+def strip_markup(texts: pa.Array, rules: Rules, watch: Watch | None = None) -> pa.Array:
+    """Remove HTML, and rejoin the words that a line's end has cut. Only texts that hold a sign are rewritten."""
+    for signs, replacements in _steps(rules):
+        chosen = reduce(pc.or_, (pc.match_substring_regex(texts, sign) for sign in signs))
+        if chosen.true_count:
+            changed = texts.filter(chosen)
+            for pattern, replacement in replacements:
+                if watch:
+                    watch(chosen, changed, pattern, replacement)
+                changed = pc.replace_substring_regex(changed, pattern, replacement)
+            texts = pc.replace_with_mask(texts, chosen, changed)
+    return texts
 
 
 @cache
-def _repairs(rules: Rules) -> list[tuple[regex.Pattern, str]]:
-    return [(regex.compile(pattern, regex.MULTILINE), to) for pattern, to in rules.repairs]
+def _repairs(rules: Rules) -> list[tuple[regex.Pattern, str | Callable[[regex.Match], str]]]:
+    own = [(regex.compile(pattern, regex.MULTILINE), to) for pattern, to in rules.repairs]
+    return [*(_JOINED_WORDS if rules.version > 1 else []), *own]
 
 
 def repair_chunks(lines: str, rules: Rules) -> str:
-    """Decode entities and drop invisible characters in chunks of text, one a line."""
+    """Decode entities, drop invisible characters and part joined words in chunks of text, one a line."""
     if _MOJIBAKE.search(lines):
         from ftfy import fix_encoding
 

@@ -16,8 +16,8 @@ from indicnlp.normalize.indic_normalize import IndicNormalizerFactory
 
 from polytopic.arrays import integers
 from polytopic.text.inflection import Inflections
+from polytopic.text.markup import DOMAINS
 from polytopic.text.rules import Rules, rules_for
-from polytopic.text.tokenise import DOMAINS
 from polytopic.threads import once
 
 LONGEST_TERM = 100
@@ -142,12 +142,15 @@ def terms_of(
     bases = uninflect(words.filter(is_native), rules) if merge_inflections else words.filter(is_native)
     terms = pc.replace_with_mask(pa.nulls(len(words), pa.string()), is_native, bases)
     if keep_english and rules.script != "Latin":
-        english = terms_of(forms, folded, rules_for("en"), merge_inflections=merge_inflections)
+        english = terms_of(forms, folded, rules_for("en", rules.version), merge_inflections=merge_inflections)
         terms = pc.if_else(usable & ~is_native, english, terms)
 
     # "MPs" and "CDs" are too short for the rules of ordinary words.
     is_plural = _matching(forms, "^[A-Z]{2}s$", is_native & (length == len("MPs")) & merge_inflections)
     terms = pc.replace_with_mask(terms, is_plural, pc.utf8_slice_codeunits(words.filter(is_plural), 0, 2))
+    if rules.version > 1 and (keep_english or rules.script == "Latin"):
+        # The one name that starts with a full stop, which tells it from an ordinary word.
+        terms = pc.if_else(pc.is_in(forms, pa.array([".NET", ".Net", ".net"])), ".net", terms)
     written, written_terms = _as_written(rules)
     if not merge_inflections:
         written_terms = pc.replace_substring(pc.utf8_lower(written), ".", "")

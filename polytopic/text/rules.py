@@ -13,6 +13,7 @@ class Rules:
     """The contents of `rules.toml` and the word lists. `docs/languages.md` explains each key."""
 
     lang: str
+    version: int
     stop_words: list[str]
     connectors: list[str]
     script: str
@@ -44,13 +45,19 @@ def read_words(path: Path) -> list[str]:
     return [word for line in lines if not line.startswith("#") for word in line.split()]
 
 
+def rules_for(lang: str, version: int = 2) -> Rules:
+    """Return a language's rules, in the version that `TextSettings.version` names."""
+    return _read_rules(lang, version)
+
+
 @cache
-def rules_for(lang: str) -> Rules:
+def _read_rules(lang: str, version: int) -> Rules:
     if (code := check_language(lang)) != lang:
-        return rules_for(code)
+        return _read_rules(code, version)
     folder = RESOURCES / lang
     return Rules(
         lang=lang,
+        version=version,
         stop_words=read_words(STOP_LISTS / f"{lang}.txt"),
         connectors=read_words(folder / "connectors.txt"),
         **tomllib.loads((folder / "rules.toml").read_text(encoding="utf-8")),

@@ -4,21 +4,19 @@ Arrow splits the texts on white space. Only the distinct chunks reach the regula
 integer arrays spread its result over their uses.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from polytopic.arrays import codes_and_values, integers, ranges, run_starts
-from polytopic.text.markup import repair_chunks, strip_markup
+from polytopic.arrays import codes_and_values, integers, ranges, run_numbers, run_starts
+from polytopic.text.markup import DOMAINS, repair_chunks, strip_markup
 from polytopic.text.rules import Rules
 from polytopic.threads import once
 
 _LINE_BREAK = "\u2028"
-# Without a scheme or a path, only a well-known ending tells a host from two words with no space between them.
-DOMAINS = "com|org|net|edu|gov|info|io|eu|uk|co\\.in|gov\\.in|de|fr|it|es|ch|co|ai|app|dev|biz|ca|au|mx|ar"
 LINK = (
     r"(?:(?i:(?:https?|ftp)://|mailto:|www\.)|(?=[\w-]++\.\w)[A-Za-z0-9][a-z0-9.-]{0,80}"
     rf"\.(?:(?:{DOMAINS})\b(?![.-]\w|['’@])|[a-z]{{2,10}}(?=/\w)))"
@@ -40,6 +38,8 @@ class Tokens:
     form: np.ndarray
     doc: np.ndarray
     starts_sentence: np.ndarray
+    chunk: np.ndarray | None = None
+    """On request, the number of each token's chunk. A chunk is a line feed, or what lies between ASCII spaces."""
 
 
 @once
@@ -56,6 +56,7 @@ def _token_pattern(rules: Rules) -> regex.Pattern:
         r"(?<!\w):[a-z][a-z_]{1,30}+:(?!\w)",
         r"(?=[\p{L}\p{M}]{1,9}+\.)(?:(?:\p{L}\.){2,9}(?!\p{Ll})|\p{Lu}\.(?=\n)|(?i:\L<abbreviations>)\.)",
         *rules.whole_tokens,
+        *([r"(?<![\w.])\.(?i:net)(?!\w)"] if rules.version > 1 else []),
         rf"(?<=[\p{{L}}\p{{N}}.]){clitic}",
         r"\d++(?:[.,:/]\d++)++\p{L}*+",
         rf"\#?{_WORD}(?:(?!{clitic})(?:{joiner}){_WORD})*+(?:(?<=\p{{L}})(?:\+\+|\#)(?!\w))?",
@@ -118,8 +119,13 @@ def _ending_breaks(forms: pa.Array, form: np.ndarray, breaks: np.ndarray, starts
 
 
 def tokenise(texts: pa.Array, rules: Rules) -> Tokens:
+    """Split texts into tokens, once their markup is removed."""
+    return tokenise_plain(strip_markup(texts, rules), rules)
+
+
+def tokenise_plain(texts: pa.Array, rules: Rules, with_chunks: bool = False) -> Tokens:
     """Split texts into tokens. A sentence ends at its closing mark, a blank line or a line that stands alone."""
-    split = pc.ascii_split_whitespace(pc.replace_substring(strip_markup(texts, rules), "\n", f" {_LINE_BREAK} "))
+    split = pc.ascii_split_whitespace(pc.replace_substring(texts, "\n", f" {_LINE_BREAK} "))
     chunk, chunks = codes_and_values(split.flatten())
     forms, pieces, lengths = _split_chunks(chunks, rules)
 
@@ -138,4 +144,8 @@ def tokenise(texts: pa.Array, rules: Rules) -> Tokens:
     # A sentence that would start at a line break starts after it. Of several in a row, the last always ends one.
     passed_on = breaks[starts[breaks]] + 1
     starts[passed_on[passed_on < len(starts)]] = True
-    return Tokens(forms, form[is_token], doc[is_token], starts[is_token])
+    tokens = Tokens(forms, form[is_token], doc[is_token], starts[is_token])
+    if not with_chunks:
+        return tokens
+    number = run_numbers(integers(pc.binary_length(chunks))[chunk] > 0)
+    return replace(tokens, chunk=np.repeat(number, lengths[chunk])[is_token])

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from polytopic.arrays import coded, codes_and_values, run_numbers, run_starts
 from polytopic.settings import TextSettings
 from polytopic.text.normalise import clean, fold, terms_of, uninflect
-from polytopic.text.rules import Rules
+from polytopic.text.rules import Rules, rules_for
 from polytopic.text.tokenise import tokenise
 
 
@@ -49,6 +49,7 @@ def _described(forms: pa.Array, rules: Rules) -> list[_Word]:
 
 def _entries(settings: TextSettings, rules: Rules) -> tuple[list[_Entry], dict[str, str]]:
     """Return the entries, of which earlier ones win, and the spelling of each of their terms."""
+    rules = rules_for(rules.lang, settings.version)
     synonyms = [(typed, head) for head, others in settings.synonyms.items() for typed in (head, *others)]
     typed = list(dict.fromkeys([*settings.protected_terms, *settings.stop_words, *dict(synonyms)]))
     tokens = tokenise(pa.array(typed, pa.large_string()), rules)

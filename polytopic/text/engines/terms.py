@@ -9,7 +9,6 @@ from polytopic.settings import TextSettings
 from polytopic.settings.engines import EngineChoice
 from polytopic.text.engines.models import reader_for
 from polytopic.text.engines.tokens import Word, read_text
-from polytopic.text.markup import strip_markup
 from polytopic.text.normalise import fold, terms_of
 from polytopic.text.rules import rules_for
 from polytopic.text.tagger import UPOS
@@ -32,12 +31,12 @@ def _as_one_word(words: list[Word]) -> Word:
 
 
 class EngineAnalysis:
-    """What an engine found in some texts: `tokens`, their `tags` as positions in `UPOS`, and their `terms`."""
+    """What an engine found in some plain texts: `tokens`, their `tags` as positions in `UPOS`, and their `terms`."""
 
     def __init__(self, texts: pa.Array, engine: EngineChoice, settings: TextSettings) -> None:
-        self._rules, self._settings = rules_for(engine.lang), settings
+        self._rules, self._settings = rules_for(engine.lang, settings.version), settings
         read, words, self._names, lengths = reader_for(engine), list[Word](), list[slice](), []
-        for text in strip_markup(texts, self._rules).to_pylist():
+        for text in texts.to_pylist():
             found, names = read_text(text, self._rules, read)
             self._names += (slice(len(words) + name.start, len(words) + name.stop) for name in names)
             words += found

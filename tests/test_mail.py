@@ -1,0 +1,164 @@
+import time
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import polytopic
+from polytopic import TextSettings
+from polytopic.text.encoder import openings
+from polytopic.text.mail import blank_mail
+from support import LANGUAGES, demo, texts_of
+
+BODY = {
+    "en": "My card was declined at the till.",
+    "fr": "Ma carte a été refusée en caisse.",
+    "de": "Meine Karte wurde an der Kasse abgelehnt.",
+    "es": "Mi tarjeta fue rechazada en la caja.",
+    "it": "La mia carta è stata rifiutata alla cassa.",
+    "hi": "मेरा कार्ड दुकान पर नहीं चला।",
+}
+FRAMES = {
+    "en": [
+        "Dear Mr. Evans,\n\nI hope you are well. {}\n\nThanks in advance.\n\nKind regards,\nAnn Lee\nHead of Sales",
+        "Hi team, my name is Ann Lee and {} Thanks, Ann",
+        "Hi Tom {} Cheers Ann Sent from my iPhone",
+        "hi tom,\n{}\nthanks\nann",
+        "Hello, Tom!\r\n\r\n{}\r\n\r\nOnwards and upwards,\r\nAnn Lee\r\nTel: 0113 496 0000\r\nFax: 0113 496 0001",
+        "{}\n\nOn Tue, 4 Mar 2025 at 09:12, Tom Evans <\ntom@bank.example> wrote:\n\n> Your loan is approved.",
+        "<p>{}</p><div>On 4 March 2025, Tom wrote:</div><blockquote>Your loan is approved.</blockquote>",
+        "{}\n> Your loan is approved.\n\n-- \nAnn Lee, who bakes the best bread",
+        "{}\n-----Original Message-----\nFrom: Tom\nSent: today\nSubject: Loan\n\nYour loan is approved.",
+        "{} From: Tom Evans Sent: 4 March 2025 To: Ann Lee Subject: Loan Your loan is approved.",
+        "From: Ann Lee <ann@mail.example>\nTo: Tom Evans\nDate: 4 March\nSubject: Re: {}\n\nThanks,\nAnn",
+        "Name: Ann Lee | Email: ann@mail.example | Message: {}",
+        "FYI\n\nBegin forwarded message:\n\nFrom: Ann Lee\nTo: Tom\n\nDear Tom,\n{}\nRegards,\nAnn",
+        "From: Tom Evans\nSent: 4 March\n\nFYI\n\nFrom: Ann Lee\nSent: 3 March\n\n{}",
+        "On 4 March 2025, Ann Lee wrote:\n> Dear Tom,\n> {}\n> Regards,\n> Ann",
+    ],
+    "fr": [
+        "Bonjour Madame Dupont,\n\nJ’espère que vous allez bien. {}\n\nMerci d'avance.\nCordialement,\nLuc de Vries",
+        "Madame, Monsieur,\nJe m'appelle Luc Petit. {}\n"
+        "Veuillez agréer, Madame, Monsieur, mes salutations distinguées.\nLuc",
+        "{} Cdlt Luc\n\nEnvoye de mon iPhone\n\n"
+        "Le 4 mars 2025 à 09:12, Léa <lea@banque.example> a écrit :\n> Prêt accordé.",
+        "{}\n\nDe : Léa Dupont\nEnvoyé : mardi 4 mars 2025\nÀ : Luc\nObjet : Prêt\n\nPrêt accordé.",
+        "Nom : Petit\nPrénom : Luc\nCourriel : luc@mail.example\nMessage : {}",
+    ],
+    "de": [
+        "Sehr geehrte Damen und Herren,\n\nmein Name ist Jan Weiß. {}\n\nMit freundlichen Gruessen\nJan Weiß\nBau GmbH",
+        "Liebes Sparkassen-Team, {} Vielen Dank im Voraus! LG Jan",
+        "Guten Tag Frau Dr. Müller,\n{}\n\nVon meinem iPhone gesendet",
+        "{}\n\nAm 04.03.2025 um 09:12 schrieb Eva Müller <eva@bank.example>:\n> Ihr Kredit ist bewilligt.",
+        "{}\n\nVon: Eva Müller\nGesendet: Dienstag, 4. März 2025\nAn: Jan\nBetreff: Kredit\n\nKredit bewilligt.",
+    ],
+    "es": [
+        "Estimada Sra. García:\n\nMe llamo Ana de la Cruz. {}\n\nQuedo a la espera de su respuesta.\nUn saludo,\nAna",
+        "¡Hola! Buenos dias, {} Muchas gracias, Ana Ruiz",
+        "{}\n\nEl mar, 4 mar 2025 a las 9:12, Luis (<luis@banco.example>) escribió:\n> Préstamo concedido.",
+        "Nombre: Ana Ruiz\nTeléfono: 600 000 000\nMensaje: {}",
+    ],
+    "it": [
+        "Gentile Sig.ra Rossi,\nmi chiamo Luca Neri e {}\n"
+        "In attesa di un vostro riscontro, porgo cordiali saluti.\nLuca Neri",
+        "Buongiorno a tutti, {} Grazie mille, Luca\nInviato da iPhone",
+        "{}\n\nIl giorno mar 4 mar 2025 alle ore 09:12 Eva <eva@banca.example> ha scritto:\n> Prestito concesso.",
+    ],
+    "hi": [
+        "प्रिय श्री शर्मा जी,\n\nमेरा नाम राहुल वर्मा है। {}\n\nधन्यवाद,\nराहुल वर्मा",
+        "नमस्ते टीम, {} सादर, राहुल वर्मा",
+        "{}\n\nमंगल, 4 मार्च 2025 को 9:12 बजे सीमा <s@bank.example> ने लिखा:\n> आपका ऋण मंज़ूर हुआ।",
+        "नाम: राहुल वर्मा\nईमेल: r@mail.example\nसंदेश: {}",
+    ],
+}
+
+
+def forms(text, lang="en", **settings):
+    return polytopic.analyse([text], lang, TextSettings(**settings))["form"].to_pylist()
+
+
+@pytest.mark.parametrize(("lang", "frame"), [(lang, frame) for lang in FRAMES for frame in FRAMES[lang]])
+def test_only_the_body_has_tokens(lang, frame):
+    assert forms(frame.format(BODY[lang]), lang) == forms(BODY[lang], lang)
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_english_frames_go_in_every_language(lang):
+    texts = texts_of(demo(lang))
+    mails = [f"Hi Tom,\n\n{text}\n\nBest regards,\nAnn Lee\n\nSent from my iPhone" for text in texts]
+    assert polytopic.analyse(mails, lang) == polytopic.analyse(texts, lang)
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "Hi-fi speakers crackle thanks to the update."),
+        ("en", "Love it. Best App Ever"),
+        ("en", "It works now. Thanks, great app"),
+        ("en", "My name is spelled wrong on the card."),
+        ("en", "MY NAME IS MISSING. THANKS FOR NOTHING"),
+        ("en", "The money sent from my phone never arrived."),
+        ("en", "Phone: keeps crashing"),
+        ("en", "It failed.\nThanks\nalso my parcel is late and nobody answers the phone."),
+        ("en", "On 4 March the minister wrote: the tax must go. Nobody agreed."),
+        ("en", "Dear Tom,"),
+        ("fr", "Cher, mais efficace."),
+        ("de", "Liebe diese App!"),
+        ("it", "Caro e lento."),
+        ("hi", "मेरा नाम गलत है। इसे ठीक करें।"),
+    ],
+)
+def test_what_only_looks_like_mail_stays(lang, text):
+    assert forms(text, lang) == forms(text, lang, keep_boilerplate=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        (
+            "Subject: Lost card\n\nHi Tom,\nBlock it.\nRegards,\nAnn\nP.S. Send a new one.",
+            "Lost card Block it. P.S. Send a new one.",
+        ),
+        ("Lost card\n\nHi Tom,\nBlock it.", "Lost card Block it."),
+        ("Re: Rye\n\nTom wrote:\n> Rye rises.\n\nWhy?", "Rye Rye rises. Why?"),
+        ("Rye\n\nFrom: Tom\nSubject: Rye\n\nIt rises.", "Rye Rye It rises."),
+        ("> From: Tom\n> Date: 4 May\n> Rye rises.\nIt sinks.", "> Rye rises. It sinks."),
+        ("Hello Kitty bag broke.", "Kitty bag broke."),
+        ("Dear Tom,\nThanks for your help.\nAnn Lee", "Thanks for your help"),
+        (
+            "Tom wrote:\n> Rye rises.\nIt sinks.\n> Salt helps.\nRarely true.",
+            "> Rye rises. It sinks. > Salt helps. Rarely true.",
+        ),
+        ("Rye\n\nOn 4 May 2025, Tom wrote:\n| Rye rises.\n\nIt sinks.", "Rye | Rye rises. It sinks."),
+    ],
+)
+def test_subjects_postscripts_and_answered_quotes_stay(text, left):
+    assert forms(text) == forms(left, keep_boilerplate=True)
+
+
+@pytest.mark.parametrize("settings", [{"keep_boilerplate": True}, {"version": 1}])
+def test_mail_can_be_kept(settings):
+    mail = "Dear Evans, it broke. Regards, Lee"
+    assert polytopic.terms([mail], "en", TextSettings(**settings)) == [["evan", "broke", "lee"]]
+    assert openings([mail], "en", 99, TextSettings(**settings)) == [mail]
+    assert openings([mail], "en", 99) == ["it broke."]
+
+
+PIECES = "Hi |Dear |Ann|İ|é|,|.|\n|\n> | |Thanks|From: |To: |Subject: |Name:|On 4 | wrote:|my name is |\n-- \n|card"
+
+
+@given(st.lists(st.sampled_from(PIECES.split("|")), max_size=25).map("".join))
+def test_what_stays_keeps_its_place_and_something_stays(text):
+    (blanked,) = blank_mail(pa.array([text]), "en").to_pylist()
+    assert all(new == old or new in b" \n" for old, new in zip(text.encode(), blanked.encode(), strict=True))
+    assert any(map(str.isalnum, blanked)) == any(map(str.isalnum, text))
+
+
+@pytest.mark.parametrize(
+    "piece", [*PIECES.split("|"), "-", "On 4 May Ann wrote:\n> a\nrye\n", "From: A\nTo: B\n", "Thanks Ann "]
+)
+def test_long_repeats_do_not_stall(piece):
+    start = time.process_time()
+    blank_mail(pa.array([f"Hi Tom, {piece * (200_000 // len(piece))} rye"]), "en")
+    assert time.process_time() - start < 3
