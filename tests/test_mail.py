@@ -102,6 +102,9 @@ def test_english_frames_go_in_every_language(lang):
         ("en", "Phone: keeps crashing"),
         ("en", "It failed.\nThanks\nalso my parcel is late and nobody answers the phone."),
         ("en", "On 4 March the minister wrote: the tax must go. Nobody agreed."),
+        ("en", "Ann: it is lost\nTom: thanks\nAnn: Also the PIN fails"),
+        ("en", "I get this error:\n> install failed"),
+        ("en", "Tom wrote:\n> From: tom@mail.example\n> Date: 4 May\n> Rye rises.\nIt sinks.\n-- \nAnn"),
         ("en", "Dear Tom,"),
         ("fr", "Cher, mais efficace."),
         ("de", "Liebe diese App!"),
@@ -123,14 +126,14 @@ def test_what_only_looks_like_mail_stays(lang, text):
         ("Lost card\n\nHi Tom,\nBlock it.", "Lost card Block it."),
         ("Re: Rye\n\nTom wrote:\n> Rye rises.\n\nWhy?", "Rye Rye rises. Why?"),
         ("Rye\n\nFrom: Tom\nSubject: Rye\n\nIt rises.", "Rye Rye It rises."),
-        ("> From: Tom\n> Date: 4 May\n> Rye rises.\nIt sinks.", "> Rye rises. It sinks."),
+        ("It was late.\nFrom: Leeds\nTo: York\nI want a refund.", "It was late. I want a refund."),
         ("Hello Kitty bag broke.", "Kitty bag broke."),
         ("Dear Tom,\nThanks for your help.\nAnn Lee", "Thanks for your help"),
         (
-            "Tom wrote:\n> Rye rises.\nIt sinks.\n> Salt helps.\nRarely true.",
+            "Hi Tom,\nTom wrote:\n> Rye rises.\nIt sinks.\n> Salt helps.\nRarely true.",
             "> Rye rises. It sinks. > Salt helps. Rarely true.",
         ),
-        ("Rye\n\nOn 4 May 2025, Tom wrote:\n| Rye rises.\n\nIt sinks.", "Rye | Rye rises. It sinks."),
+        ("Hi,\nOn 4 May 2025, Tom wrote:\n| Rye rises.\n\nIt sinks.", "| Rye rises. It sinks."),
     ],
 )
 def test_subjects_postscripts_and_answered_quotes_stay(text, left):

@@ -109,8 +109,14 @@ class Letter:
         if ends and (words or is_certain):
             has_comma = "," in ends[0]
             names_team = bool(words and self.patterns.addressee.fullmatch(words[-1].lower()))
-            most = 3 if line and (has_comma or is_certain) else 2 if names_team else int(has_comma and is_certain)
-            if self.is_name(words, most or int(has_comma and not self.text[start].isupper())):
+            most = (
+                3
+                if line and (has_comma or is_certain)
+                else 2
+                if names_team
+                else int(has_comma and not self.text[start].isupper())
+            )
+            if self.is_name(words, most):
                 return ends.end() if words else self._after_addressee(ends.end(), stop)
         return self._after_unmarked_address(spans, after if is_certain else start)
 
@@ -176,12 +182,19 @@ class Letter:
             start, self.is_mail = end, True
         return start
 
+    def _is_turn(self, start: int, stop: int) -> bool:
+        """Tell whether a line is a turn in a chat, such as "Customer: it fails"."""
+        colon = self.text.find(": ", start, stop)
+        said = self._words(colon, stop) if colon >= 0 else []
+        return any(map(self._is_stop_word, said)) and any(word.islower() and not self._is_filler(word) for word in said)
+
     def _signature_end(self, lines: list[Span], stop: int) -> int:
         """Return where the first of the lines starts that is prose, and so no part of a signature."""
         for start, end in lines:
             is_short = len(self._words(start, end)) <= _LONGEST_SIGNATURE_LINE
             is_sentence = self.text[start:end].rstrip()[-1] in ".?!।" or not is_short
-            if _POSTSCRIPT.match(self.lower, start, end) or (is_sentence and not self.is_contact(start, end)):
+            is_prose = self._is_turn(start, end) or (is_sentence and not self.is_contact(start, end))
+            if is_prose or _POSTSCRIPT.match(self.lower, start, end):
                 return start
         return stop
 
@@ -193,13 +206,16 @@ class Letter:
         words = self._words(start, stop)
         has_grammar = any(self._is_stop_word(word) and not (word.istitle() or self._is_filler(word)) for word in words)
         is_label = len(words) <= _LONGEST_SIGNATURE_LINE and not has_grammar and not (words and words[0][0].islower())
-        return (is_label and not self.text.endswith((".", "!", "?"), start, stop)) or self.is_contact(start, stop)
+        is_said = ": " in self.text[start:stop] or self.text.endswith((".", "!", "?"), start, stop)
+        return (is_label and not is_said) or self.is_contact(start, stop)
 
     def _is_signed(self, line: Span, most_uncapitalised: int) -> bool:
         """Tell whether a line starts with a name, and holds at most a title and contact details besides."""
         name_end = found.start() if (found := _NAME_ENDS.search(self.text, line[0] + 1, line[1])) else line[1]
         words = self._words(line[0], name_end)
         if "?" in self.text[slice(*line)] or any(self.patterns.not_name.fullmatch(word.lower()) for word in words):
+            return False
+        if self._is_turn(*line):
             return False
         if self.is_name(words, most_uncapitalised):
             return self._is_title(name_end, line[1])

@@ -15,6 +15,7 @@ from polytopic.text.mail_patterns import MailPatterns, Signs, mail_patterns
 
 # How far down a thread to look for a message that says something.
 _MOST_MESSAGES = 5
+_MOST_HEADERS = 8
 # In characters.
 _LONGEST_FIELD = 300
 _LONGEST_LABEL = 40
@@ -58,11 +59,14 @@ def _labels(letter: Letter) -> list[re.Match]:
 
 def _header_blocks(letter: Letter, labels: list[re.Match]) -> Iterator[Span]:
     """Yield an empty span at each "From:" that another header follows, unless it is within a quote."""
-    for label, following in pairwise(labels):
+    for n, (label, following) in enumerate(pairwise(labels)):
         is_close = following.start() - label.end() < _LONGEST_FIELD
         if label.lastgroup == "senders" and following.lastgroup in ("headers", "subjects") and is_close:
             before = letter.text[max(label.start() - _NEXT_LINE, 0) : label.start()].rpartition("\n")[2]
-            if not _QUOTED_IN_ANY_STYLE.match(before.rstrip("*")):
+            # A journey has a "From:", a "To:" and a "Date:" too.
+            has_subject = any(other.lastgroup == "subjects" for other in labels[n : n + _MOST_HEADERS])
+            is_mail = has_subject or "@" in letter.text[label.end() : following.end() + _LONGEST_LABEL]
+            if is_mail and not _QUOTED_IN_ANY_STYLE.match(before.rstrip("*")):
                 yield label.start(), label.start()
 
 
@@ -170,7 +174,13 @@ def _own_spans(letter: Letter, start: int = 0, depth: int = 0) -> list[Span]:
     end, resumes = min([*separators, *headers], default=(stop, stop))
     quotes = [quote for quote in quotes if quote[0] < end]
 
-    if quotes and _is_answered(letter, quotes, attributions, end):
+    # As in "I get this error:".
+    is_pasted = quotes and not attributions and letter.text[start : quotes[0][0]].rstrip().endswith(":")
+    is_answered = bool(quotes) and _is_answered(letter, quotes, attributions, end)
+    if is_answered and not (in_headers or letter.patterns.greeting.match(letter.lower, first_word)):
+        # A post in a discussion has no frame of one writer's, and who takes part in it says what it is about.
+        return [(start, stop)]
+    if is_pasted or is_answered:
         parts = [_message(letter, labels, *span) for span in _without(attributions, start, end)]
         return [span for subjects, body in parts for span in subjects + body]
 
