@@ -16,7 +16,7 @@ PREVIEW_ROWS = 10
 _MOST_TOPICS = 100
 # The columns of text whose values are never a document's.
 _OWN_WORDS = {"corpus", "model", "status", "metric", "event", "evidence", "flag", "problem"}
-_UNRECORDED = ("languages", "ids", "notes")
+_UNRECORDED = ("languages", "ids", "notes", "edits")
 
 
 def markdown(names: Sequence[str], rows: Iterable[Iterable[Any]]) -> dg.MarkdownMetadataValue:

@@ -11,7 +11,7 @@ from polytopic.store.outputs import Output
 from polytopic.store.project import Project
 from polytopic.store.published import Published
 from polytopic.store.report import write_reports
-from polytopic.store.revisions import publish_comparison
+from polytopic.store.revisions import publish_comparisons
 
 AUTO = "auto"
 _COLUMNS = {
@@ -34,8 +34,8 @@ def _numbers(given: Sequence[str]) -> list[int | None]:
     return list(dict.fromkeys(None if word == AUTO else int(word) for word in words))
 
 
-def _lines(output: Output, lang: str) -> Iterator[str]:
-    rows, pairs = (output.table(name, lang=lang).to_pylist() for name in ("comparison", "comparison_agreement"))
+def _lines(output: Output) -> Iterator[str]:
+    rows, pairs = (output.table(name).to_pylist() for name in ("comparison", "comparison_agreement"))
     for row in rows:
         own = (pair for pair in pairs if (pair["model"], pair["topics_asked"]) == (row["model"], row["topics_asked"]))
         others = [pair["ami"] for pair in own if pair["other_model"] != row["model"]]
@@ -46,7 +46,7 @@ def _lines(output: Output, lang: str) -> Iterator[str]:
         padded = (cell.rjust(max(len(title), 6)) for cell, (title, _) in zip(cells, shown.values(), strict=False))
         return f"  {method:<12}  {asked:>5}  {'  '.join(padded)}"
 
-    yield f"\n{output.corpus} ({lang})\n"
+    yield f"\n{output.corpus} ({output.lang})\n"
     yield line("method", "asked", [title for title, _ in shown.values()])
     for row in rows:
         cells = ["" if row[name] is None else format(row[name], form) for name, (_, form) in shown.items()]
@@ -67,7 +67,7 @@ def compared(
         chain = Chain(project, published.corpus)
         # `embedding` downloads a model, which only a user who asks for it should wait for.
         usual = [*chain.listed.methods, *(name for name in METHODS if name != "embedding")]
-        output = store_comparison(chain, published.langs, names or method_names(usual), numbers)
-        publish_comparison(project, output)
+        outputs = [store_comparison(chain, one, names or method_names(usual), numbers) for one in published.langs]
+        publish_comparisons(project, chain.corpus, outputs)
         write_reports(project)
-        return chain.corpus, [line for one in published.langs for line in _lines(output, one)]
+        return chain.corpus, [line for output in outputs for line in _lines(output)]

@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 import polytopic
 from polytopic.pipelines.cli import main
-from support import demo, query, results, texts_of, write_rows
+from support import GERMAN, demo, planted, query, results, texts_of, write_rows
 
 ROWS = demo("en")
 
@@ -87,3 +87,13 @@ def test_terms_that_are_out_of_date_or_missing_are_refused(out, command, tmp_pat
         status, printed = command("compare", "--out", folder)
         assert (status, "polytopic run" in printed) == (2, True)
     assert not (tmp_path / "none").exists()
+
+
+def test_comparing_one_language_leaves_the_others_comparison(tmp_path, command):
+    def compare(*options):
+        assert command("compare", "--out", tmp_path, "--methods", "nmf", *options)[0] == 0
+        return query(tmp_path, "SELECT lang, topics_asked FROM comparison ORDER BY 1")
+
+    assert command("run", write_rows(tmp_path / "p.csv", planted() + GERMAN), "--out", tmp_path)[0] == 0
+    assert compare("--topics", 3) == [("de", 3), ("en", 3)]
+    assert compare("--topics", 2, "--lang", "de") == [("de", 2), ("en", 3)]

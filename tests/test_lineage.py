@@ -50,14 +50,44 @@ def test_a_theme_that_grows_stays_one_topic(texts, n_new):
     assert second.labels_.tolist() == first.labels_.tolist() + [first.labels_[-1]] * n_new
 
 
-def test_the_lineage_tells_of_a_split_and_of_a_merge(monkeypatch):
+@pytest.fixture
+def events(monkeypatch):
+    """The lineage of the last fit that had a previous model, less the topics that continue."""
+
     def recording(*arguments):
         model, lineage = with_lasting_ids(*arguments)
-        events[:] = [tuple(row.values()) for row in lineage.to_pylist() if row["event"] != "continued"]
+        recorded[:] = [tuple(row.values()) for row in lineage.to_pylist() if row["event"] != "continued"]
         return model, lineage
 
-    events, texts = [], texts_of(planted())[:-4]
+    recorded = []
     monkeypatch.setattr("polytopic.model.with_lasting_ids", recording)
+    return recorded
+
+
+def test_the_remnant_of_a_topic_on_another_theme_does_not_take_its_id(events):
+    kept, remnant = theme(0, 0) + theme(2, 0), theme(6, 0, 20)
+    first = TopicModel("en", n_topics=3, depth=1, seed_words={"Both": WORDS[36:48] + WORDS[54:66]})
+    gone = ids(first.fit(kept + theme(4, 0, 150) + remnant), theme(4, 0) + remnant)
+    second = TopicModel("en", n_topics=3, depth=1).fit(kept + remnant, previous=first)
+    assert [event[:3] for event in events] == [(ids(second, remnant), None, "born"), (None, gone, "ended")]
+
+
+def test_a_topic_whose_texts_have_left_ends_although_the_last_few_go_to_another(events):
+    kept = theme(0, 0) + theme(2, 0)
+    first = TopicModel("en", n_topics=3, depth=1).fit(kept + theme(4, 0, 150))
+    TopicModel("en", n_topics=2, depth=1).fit(kept + theme(4, 0, 5), previous=first)
+    assert [event[:3] for event in events] == [(None, ids(first, theme(4, 0)), "ended")]
+
+
+def test_a_topic_that_dwindles_but_keeps_its_theme_goes_on(events):
+    kept = theme(0, 0) + theme(2, 0)
+    first = TopicModel("en", n_topics=3, depth=1).fit(kept + theme(4, 0, 150))
+    second = TopicModel("en", n_topics=3, depth=1).fit(kept + theme(4, 0, 25), previous=first)
+    assert events == [] and ids(second, theme(4, 0)) == ids(first, theme(4, 0))
+
+
+def test_the_lineage_tells_of_a_split_and_of_a_merge(events):
+    texts = texts_of(planted())[:-4]
     three = TopicModel("en", depth=1).fit(texts)
     two = TopicModel("en", n_topics=2, depth=1).fit(texts, previous=three)
     moved = three.labels_ != two.labels_

@@ -124,7 +124,7 @@ def test_ids_last_when_a_second_language_makes_the_joint_topics_the_main_ones(ou
     before = topic_of(out)
     add_settings(out, '[corpora.p.edits.en]\n0.name = "Mine"')
     printed = night(OLD + NEW + german)
-    assert "edits of its community topics do not apply" in printed and "under another topic" not in printed
+    assert "Warning: p" not in printed
     joint = topic_of(out)
     assert before.items() <= joint.items() and joint["gar01"] not in before.values()
     night(OLD + NEW)

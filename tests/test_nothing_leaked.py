@@ -92,3 +92,9 @@ def test_escape_codes_in_file_names_do_not_reach_the_terminal(tmp_path, command)
     for path, expected in ((source, 0), (source / "\x9b31m.csv", 2)):
         status, printed = command("run", path, "--out", tmp_path / "out")
         assert status == expected and "in\\x1b[2J" in printed and not {"\x1b", "\x07", "\x9b"} & set(printed)
+
+
+def test_a_frozen_language_may_lose_all_its_words(out, night):
+    night(ROWS + GERMAN)
+    night([*ROWS, {"id": "new", "lang": "de", "text": "Der Hund bellt."}], "--frozen")
+    assert places_that_hold(out, "tulpe", "gar01") == []

@@ -76,7 +76,9 @@ def _compared(one: Results, other: Results, matches: pa.Table, translated: bool)
         )
         figures["prevalence_gap"] = distance(*counts)
     others = other.samples()
-    return figures | {f"{name}_gap": gap(values, others[name]) for name, values in one.samples().items()}
+    # A frozen language can be left without words, and so without scores.
+    scored = {name: values for name, values in one.samples().items() if len(values) and len(others[name])}
+    return figures | {f"{name}_gap": gap(values, others[name]) for name, values in scored.items()}
 
 
 def language_consistency(results: Mapping[str, Results], alignment: pa.Table, translated: Collection[Pair]) -> pa.Table:

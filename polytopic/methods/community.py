@@ -37,10 +37,8 @@ class Community:
         self, sample: Sample, edges: pa.Table, settings: FitSettings, previous: Previous | None = None
     ) -> None:
         self._sample, self._seeds = plant_seeds(sample, settings)
-        for name in sorted(settings.seed_words.keys() - self._seeds.names):
-            progress.warning(
-                "No seed word of %r is a term of the %s texts, so it is no topic there.", name, sample.lang
-            )
+        for failure in self._seeds.failures:
+            progress.warning("%s", failure)
         self._edges, self._settings, self._options = edges, settings, settings.community
         self._previous = previous and previous.over(self._sample)
         self._paths_before = self._previous and self._previous.topics.paths(self._sample)

@@ -24,6 +24,7 @@ MOST_DOCUMENTS, MOST_TERMS = 1500, 600
 MAIN_EXCERPTS, OTHER_EXCERPTS = 5, 2
 # A main topic's terms below this rank are not marked in the other topics' excerpts.
 _MARKED_TERMS = 20
+_HIDDEN_TERM_SHARE = 0.9
 
 # Given hashes, returns their texts.
 Read = Callable[[Collection[int]], Mapping[int, str]]
@@ -173,6 +174,19 @@ class _Details:
         main_topic_of = {term: topic_id for _, term, topic_id in sorted(by_rank, reverse=True)}
         texts = read(typical["text_hash"].to_pylist())
         return excerpts(typical, texts, analyse, self.language.vocabulary, terms_of, main_topic_of)
+
+
+def hidden_terms(language: Language, hidden: np.ndarray) -> pa.Table:
+    """Return each `term` that hardly any text holds but the hidden ones, whose hashes are given."""
+    assert language.uses is not None
+    spellings = language.vocabulary.terms["spelling"]
+
+    def count(uses: pa.Table) -> np.ndarray:
+        hashes, counts = text_term_counts(uses, len(spellings))
+        return np.array([np.ones(len(hashes)), np.isin(hashes, hidden)]) @ presence(counts)
+
+    in_all, in_hidden = np.sum(list(language.uses.map(count)), axis=0)
+    return pa.table({"term": spellings.filter(in_hidden > _HIDDEN_TERM_SHARE * in_all)})
 
 
 def detail_tables(

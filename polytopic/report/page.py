@@ -12,6 +12,7 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING, Any
 
+from polytopic.report.hiding import without_hidden
 from polytopic.report.masking import masked, masked_id
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ def report_tables(database: "DuckDBPyConnection", corpus: str) -> dict[str, dict
         name, sql = query.split("\n", 1)
         result = database.execute(sql, {"corpus": corpus})
         tables[name] = {"columns": [column[0] for column in result.description], "rows": result.fetchall()}
+    without_hidden(database, corpus, tables)
     # Addresses or numbers in a column, or as ids, would undo the masking of the excerpts.
     value = tables["spread"]["columns"].index("value")
     tables["spread"]["rows"] = [row for row in tables["spread"]["rows"] if masked(row[value]) == row[value]]

@@ -93,6 +93,10 @@ class FitSettings(Settings):
             raise ValueError("seed_words work through the texts, so they need community.refine = true.")
         if self.seed_words and self.topics and self.topics < len(self.seed_words):
             raise ValueError(f"seed_words names {len(self.seed_words)} topics, but topics is {self.topics}. Raise it.")
+        by_words: dict[frozenset[str], str] = {}
+        for name, words in self.seed_words.items():
+            if words and (other := by_words.setdefault(frozenset(map(str.casefold, words)), name)) != name:
+                raise ValueError(f"{other!r} and {name!r} have the same seed words. Give one a word of its own.")
         return self
 
 

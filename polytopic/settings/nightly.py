@@ -10,7 +10,7 @@ from polytopic.languages import supported_languages
 from polytopic.settings.base import Settings
 from polytopic.settings.fit import METHODS
 
-Check = Literal["empty_language", "skipped_documents", "coherence", "churn", "drift"]
+Check = Literal["empty_language", "skipped_documents", "coherence", "churn", "drift", "edits"]
 
 
 class Edit(Settings):

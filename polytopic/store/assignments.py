@@ -1,5 +1,7 @@
 """Each document's topics, written a shard at a time. The rows keep `text_hash`, by which later stages find them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,15 +14,24 @@ from polytopic.topics.result import Topics
 from polytopic.topics.sample import RawTexts
 
 
+class Edited(NamedTuple):
+    """What is needed besides the shown topics, where edits give texts other topics than the fit does."""
+
+    fitted: Topics
+    hidden_texts: np.ndarray
+    """Those that stay hidden whatever their topic is now, ascending."""
+
+
 def _distinct_texts(rows: pa.Table) -> np.ndarray:
     hashes = rows["text_hash"].to_numpy()
     return hashes[run_starts(hashes)]
 
 
 def write_assignments(
-    output: Output, topics: Topics, uses: Shards[pa.Table], documents: pa.Table, raw: RawTexts
+    output: Output, topics: Topics, uses: Shards[pa.Table], documents: pa.Table, raw: RawTexts, edited: Edited | None
 ) -> Summary:
     """`documents` has doc_id and text_hash."""
+    hidden = edited.hidden_texts if edited else np.zeros(0, np.uint64)
     documents = documents.sort_by([("text_hash", "ascending"), ("doc_id", "ascending")]).combine_chunks()
 
     def by_document(rows: pa.Table, *within: str) -> pa.Table:
@@ -28,16 +39,27 @@ def write_assignments(
         rows = rows.take(row).add_column(0, "doc_id", documents["doc_id"].take(document))
         return rows.sort_by([(name, "ascending") for name in ("doc_id", *within)])
 
+    def shown(rows: pa.Table) -> pa.Table:
+        return rows.filter(positions_in(rows["text_hash"].to_numpy(), hidden) < 0) if len(hidden) else rows
+
+    def as_fitted(fitted: Topics, shard: pa.Table) -> dict[str, pa.Table]:
+        scored = fitted.having_scored(shard, raw)
+        return {
+            "fitted_document_topics": by_document(scored.assign(shard, raw).filter(pc.field("rank") == 1)),
+            "fitted_document_subtopics": by_document(scored.assign_subtopics(shard, raw), "level"),
+        }
+
     def tables(shard: pa.Table) -> dict[str, pa.Table]:
         scored = topics.having_scored(shard, raw)
-        assigned = scored.assign(shard, raw)
+        assigned = shown(scored.assign(shard, raw))
         left = np.setdiff1d(_distinct_texts(shard), _distinct_texts(assigned), assume_unique=True)
-        status = np.where(np.isin(left, scored.hidden_texts(shard, raw)), "hidden topic", "no similar topic")
+        is_hidden = np.isin(left, scored.hidden_texts(shard, raw)) | (positions_in(left, hidden) >= 0)
+        status = np.where(is_hidden, "hidden topic", "no similar topic")
         return {
             "document_topics": by_document(assigned, "rank"),
-            "document_subtopics": by_document(scored.assign_subtopics(shard, raw), "level"),
+            "document_subtopics": by_document(shown(scored.assign_subtopics(shard, raw)), "level"),
             "unassigned": by_document(pa.table({"text_hash": left, "status": status})),
-        }
+        } | (as_fitted(edited.fitted, shard) if edited else {})
 
     output.write_shards(uses.map(tables))
     with_terms = np.sort(np.concatenate(list(uses.map(_distinct_texts))))
@@ -50,8 +72,8 @@ def write_assignments(
 
 
 def with_main_topic(documents: pa.Table, assignments: Output) -> pa.Table:
-    """Put a topic_id, or null, in place of each document's text_hash."""
-    parts = assignments.shards("document_topics", columns=["text_hash", "topic_id", "rank"])
+    """Put its topic_id before the user's edits, or null, in place of each document's text_hash."""
+    parts = assignments.shards(assignments.as_fitted("document_topics"), columns=["text_hash", "topic_id", "rank"])
     main = pa.concat_tables(parts.map(lambda part: part.filter(pc.field("rank") == 1))).sort_by("text_hash")
     found = positions_in(documents["text_hash"].to_numpy(), main["text_hash"].to_numpy())
     return documents.drop_columns("text_hash").append_column(

@@ -18,6 +18,7 @@ from polytopic.settings.community import GRAPH_SETTINGS
 from polytopic.settings.engines import EngineChoice, engine_for
 from polytopic.settings.nightly import Edit
 from polytopic.settings.text import TOKEN_SETTINGS
+from polytopic.store.edit_scopes import Edits, edits_digest
 from polytopic.store.files import FORMAT_VERSION, DamagedError, digest, read_json, remove, write_json
 from polytopic.store.manifests import STAGED, Entry, current_manifest
 from polytopic.store.outputs import JOINT, Output, fingerprint, id_scope
@@ -211,11 +212,13 @@ class Chain:
         self._check_keep_earlier()
         first, edits = self.listed.methods[0], self.listed.edits
         before = self._published_settings
+        # A method that is new to the list takes over the ids. One that moves up has its own.
+        has_moved_up = first in before.methods[1:]
         for lang in sorted(edits.keys() & supported_languages()):
-            if (was := before.methods[0]) != first or f"{first}.{lang}" in edits:
+            if has_moved_up or f"{first}.{lang}" in edits:
                 raise InputError(
                     f"{self.corpus} has edits under {lang}, and it is not clear whose topics they mean: each method "
-                    f"has its own ids. List them under the method too, as in edits.{was}.{lang}."
+                    f"has its own ids. List them under the method too, as in edits.{before.methods[0]}.{lang}."
                 )
         if not self.settings.frozen:
             return
@@ -229,9 +232,9 @@ class Chain:
             )
 
     def _replaced_main_model(self) -> str | None:
-        """Return the method whose place in `current_topics` this one takes, if it has no topics of its own yet."""
-        was = self.published["model"] if self.published else JOINT
-        return was if self.is_first and was not in (JOINT, self.method) and not self._last_fits else None
+        """Return the method whose first place this one takes, if it has no topics of its own yet."""
+        was = self._published_settings.methods[0]
+        return was if self.is_first and was != self.method and not self._last_fits else None
 
     def fit(self, lang: str | None, model: str, *made_from: object) -> Output:
         """Return the fit of a language, or the joint one. It follows the last, unless that has the same inputs."""
@@ -272,13 +275,19 @@ class Chain:
         }
         return replace(self._output("fit", lang, plan), model=model, plan=plan)
 
-    def edits(self, lang: str | None) -> dict[int, Edit]:
-        """Return the user's edits of the method's topics in a language, or of the joint ones."""
-        scopes = [f"{self.method}.{lang}", *[lang] * self.is_first] if lang else [JOINT]
-        return next((self.listed.edits[scope] for scope in scopes if scope in self.listed.edits), {})
+    @cached_property
+    def edits(self) -> Edits:
+        return Edits(self.listed, self._published_settings.methods[0], (self.published or {}).get("leading_scopes", ()))
 
-    def _edit_values(self, lang: str | None) -> object:
-        return {topic_id: edit.model_dump() for topic_id, edit in self.edits(lang).items()}
+    def edits_for(self, lang: str | None) -> dict[str, dict[int, Edit]]:
+        """Return the edits that reach the method's topics in a language, or the joint ones."""
+        return self.edits.reaching(lang, self.method, is_only_language=len(self.languages) == 1)
+
+    def scopes_that_show(self, scope: str) -> list[str]:
+        """Return those of the topics in which the user expects to see a scope's edits: mostly the main model's."""
+        if scope not in self.edits.leading:
+            return [scope]
+        return list(dict.fromkeys(id_scope(lang, self.main_model) for lang in self.languages))
 
     def of_language(self, lang: str) -> dict[str, Output]:
         if lang in self._of_language:
@@ -302,7 +311,7 @@ class Chain:
             outputs["embeddings"] = replace(self._output("embeddings", lang, terms.fingerprint, plan), plan=plan)
         outputs["fit"] = upstream = self.fit(lang, self.method, list(outputs.values())[-1].fingerprint)
         made_from = {
-            "topics": (self._edit_values(lang), code_digest("topics")),
+            "topics": (edits_digest(self.edits_for(lang)), code_digest("topics")),
             "document_topics": (terms.fingerprint, digests["rows"]),
             "topic_metrics": code_digest("metrics"),
         }
@@ -322,7 +331,7 @@ class Chain:
         options = self._values("crosslingual"), dictionary.is_file() and digest(dictionary), code_digest("crosslingual")
         own = [(self.of_language(lang)["fit"].fingerprint, of["rows"]) for lang, of in self.languages.items()]
         fit = self.fit(None, JOINT, own, options)
-        made_from = upstream, options, fit.fingerprint, self._edit_values(None)
+        made_from = upstream, options, fit.fingerprint, edits_digest(self.edits_for(None))
         stages = ("topic_alignment", *JOINT_STAGES, "language_consistency")
         return {"fit": fit} | {stage: self._output(stage, None, *made_from) for stage in stages}
 

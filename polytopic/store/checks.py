@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from polytopic.corpus.documents import UNUSABLE
 from polytopic.settings.nightly import Check
 from polytopic.store.chain import Chain
+from polytopic.store.editing import edits_without_heir
 from polytopic.store.files import is_intact, read_parquet
-from polytopic.store.outputs import JOINT, Output, Summary
+from polytopic.store.outputs import Output, Summary
 from polytopic.store.stages import without_topics
 
 CHECKS: dict[Check, str] = {
@@ -20,6 +21,7 @@ CHECKS: dict[Check, str] = {
     "coherence": "The topics' mean NPMI has not fallen far.",
     "churn": "Most earlier documents have kept their main topic.",
     "drift": "The new documents of a frozen corpus fit its topics.",
+    "edits": "Every edit has a topic that follows it.",
 }
 # A small export may have a few bad rows by chance.
 _FEWEST_SKIPPED = 5
@@ -52,11 +54,12 @@ def _skipped(chain: Chain, last: Summary) -> str | None:
 
 
 def _rows(outputs: Sequence[Output], name: str, wanted: pc.Expression, *columns: str) -> dict[str, pa.Table]:
-    """Return a table's rows for each language and model."""
+    """Return a table's rows for each language and model, as they are before the user's edits."""
     parts = defaultdict(list)
     for output in outputs:
+        table = output.as_fitted(name)
         for file in output.record["files"]:
-            if file["table"] == name and is_intact(output.data, file):
+            if file["table"] == table and is_intact(output.data, file):
                 part = read_parquet(output.data / file["path"]).filter(wanted).select(columns)
                 parts[f"{file['lang']}, {file['model']}"].append(part)
     return {where: pa.concat_tables(of_place) for where, of_place in parts.items()}
@@ -76,6 +79,8 @@ def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, st
     for output, reason in without_topics(outputs):
         where = ", ".join(filter(None, (output.lang, output.method)))
         yield "empty_language", f"({where}) has documents but no topics. {reason}"
+    for message in edits_without_heir(chain, outputs):
+        yield "edits", message
     for where, drift in _figures(outputs, "drift").items():
         if drift > limits.drift:
             yield "drift", f"({where}) has drift {drift:.2f}. To retrain, set frozen = false."
@@ -91,8 +96,6 @@ def _faults(chain: Chain, outputs: Sequence[Output]) -> Iterator[tuple[Check, st
         earlier |= {
             f"{lang}, {main_model}": rows for lang in chain.languages if (rows := earlier.get(f"{lang}, {was}"))
         }
-        if {scope == JOINT for scope in chain.settings.edits} == {was == JOINT} and JOINT in (was, main_model):
-            yield "churn", f"has the main model {main_model} now, to which the edits of its {was} topics do not apply."
     for where, main in _main_topics(outputs if earlier else ()).items():
         then_main = earlier.get(where, main[:0])
         topic_before = then_main["topic_id"].take(pc.index_in(main["doc_id"], then_main["doc_id"].combine_chunks()))

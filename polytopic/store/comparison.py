@@ -16,19 +16,20 @@ from polytopic.store.stages import modelled, term_uses, training_uses
 from polytopic.topics.sample import draw_sample
 
 
-def _basis(chain: Chain, methods: Sequence[str]) -> str:
+def _basis(chain: Chain, lang: str, methods: Sequence[str]) -> str:
     """Taking up the method or the number that did best leaves a comparison true."""
-    terms = {lang: (chain.of_language(lang)["terms"].fingerprint, of["rows"]) for lang, of in chain.languages.items()}
+    terms = chain.of_language(lang)["terms"].fingerprint, chain.languages[lang]["rows"]
     settings = [chain.listed.for_method(name).of_fit() | {"topics": None} for name in methods]
     return fingerprint(terms, settings, *map(code_digest, ("topics", "methods", "graph", "metrics")))
 
 
 def current_comparisons(chain: Chain) -> list[dict]:
-    """Return the record of the published comparison, if it is whole and of these documents and settings."""
+    """Return the record of each language's published comparison, if it is whole and of these documents and settings."""
     return [
         record
         for record in (chain.published or {}).get("comparisons", ())
-        if record["plan"]["of"] == _basis(chain, record["plan"]["methods"])
+        if record["lang"] in chain.languages
+        and record["plan"]["of"] == _basis(chain, record["lang"], record["plan"]["methods"])
         and all(is_intact(chain.project.data, file) for file in record["files"])
     ]
 
@@ -52,16 +53,14 @@ def _own_number(chain: Chain, lang: str) -> int | None:
     return chain.listed.topics or (topics.summary.get("topics") if topics else None)
 
 
-def store_comparison(
-    chain: Chain, langs: Sequence[str], methods: Sequence[str], numbers: Sequence[int | None]
-) -> Output:
+def store_comparison(chain: Chain, lang: str, methods: Sequence[str], numbers: Sequence[int | None]) -> Output:
     """Try each method with each number of topics, where None leaves it to the method."""
     _check_terms_are_current(chain)
-    plan = {"of": _basis(chain, methods), "methods": list(methods)}
+    plan = {"of": _basis(chain, lang, methods), "methods": list(methods)}
     # Its times differ from run to run, and a stored output never changes.
-    output = Output(chain.project.data, "comparison", chain.corpus, None, fingerprint(uuid.uuid4().hex), plan=plan)
+    output = Output(chain.project.data, "comparison", chain.corpus, lang, fingerprint(uuid.uuid4().hex), plan=plan)
 
-    def bench(lang: str) -> Bench:
+    def bench() -> Bench:
         terms, training = chain.of_language(lang)["terms"].table("terms"), training_uses(chain, lang)
         # Only that method's chain knows of its stored vectors.
         reading = chain.under("embedding") if "embedding" in chain.listed.methods else chain
@@ -78,14 +77,13 @@ def store_comparison(
         return FitSettings.checked(values | {"topics": number})
 
     def make() -> Summary:
-        for lang in langs:
-            wanted = [settings(method, n) for method in methods for n in numbers or [_own_number(chain, lang)]]
-            of_language, trials = bench(lang), []
-            for one in wanted:
-                progress.info("%s %-2s  trying %s, topics: %s", chain.corpus, lang, one.method, one.topics or "auto")
-                trials.append(of_language.trial(one))
-            output.write("comparison", scores_of(trials), lang)
-            output.write("comparison_agreement", agreement_of(trials), lang)
+        wanted = [settings(method, n) for method in methods for n in numbers or [_own_number(chain, lang)]]
+        of_language, trials = bench(), []
+        for one in wanted:
+            progress.info("%s %-2s  trying %s, topics: %s", chain.corpus, lang, one.method, one.topics or "auto")
+            trials.append(of_language.trial(one))
+        output.write("comparison", scores_of(trials))
+        output.write("comparison_agreement", agreement_of(trials))
         return {}
 
     output.build(make)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from polytopic.crosslingual.alignment import align_by_id, align_topics
 from polytopic.crosslingual.consistency import Results, language_consistency
-from polytopic.crosslingual.documents import Language, Pair, draw_parallel, translated_pairs
+from polytopic.crosslingual.documents import Language, Pair, Parallel, draw_parallel, translated_pairs
 from polytopic.crosslingual.joint import Joint
 from polytopic.crosslingual.outliers import language_warnings
 from polytopic.crosslingual.translations import term_translations
@@ -19,10 +19,10 @@ from polytopic.shards import Shards
 from polytopic.store import stages
 from polytopic.store.assignments import with_main_topic
 from polytopic.store.chain import JOINT_STAGES, Chain
-from polytopic.store.fits import edited_model, fitted_model, previous_model, reuse_fit, write_fit
+from polytopic.store.editing import is_regrouped, write_shown_topics
+from polytopic.store.fits import fitted_topics, previous_model, reuse_fit, write_fit
 from polytopic.store.outputs import JOINT, Output, Summary
 from polytopic.store.raw import raw_texts
-from polytopic.topics.hierarchy import relations
 
 
 def _with_topics(chain: Chain) -> list[str]:
@@ -80,9 +80,20 @@ def _word_pairs(chain: Chain, langs: list[str]) -> dict[Pair, WordPairs]:
 def _joint_outputs(chain: Chain, lang: str) -> dict[str, Output]:
     """Return a language's outputs, with its part of the joint model's in place of its own model's."""
     joint = chain.across_languages
-    return chain.of_language(lang) | {
-        own: replace(joint[name], lang=lang, model=JOINT) for name, own in JOINT_STAGES.items()
-    }
+    parts = {own: replace(joint[name], lang=lang, model=JOINT) for name, own in JOINT_STAGES.items()}
+    return chain.of_language(lang) | parts | {"fit": joint["fit"]}
+
+
+def _write_alignment(
+    chain: Chain, output: Output, languages: dict[str, Language], parallel: Parallel, pairs: dict[Pair, WordPairs]
+) -> int:
+    """Return the number of matches. Those of the topics as fitted are stored too, for the figures of agreement."""
+    alignment = align_topics(parallel, {lang: language.topics for lang, language in languages.items()}, pairs)
+    output.write("topic_alignment", alignment, model=chain.method)
+    if any(is_regrouped(chain.of_language(lang)["topics"]) for lang in languages):
+        fitted = {lang: fitted_topics(chain.of_language(lang)["fit"], lang) for lang in languages}
+        output.write("fitted_topic_alignment", align_topics(parallel, fitted, pairs), model=chain.method)
+    return len(alignment.drop_null()) // 2
 
 
 def store_alignment(chain: Chain) -> Output:
@@ -92,22 +103,18 @@ def store_alignment(chain: Chain) -> Output:
         languages = _languages(chain, langs)
         parallel = draw_parallel(languages, translated := translated_pairs(languages))
         pairs = pair_words(parallel, chain.crosslingual, chain.settings.text)
-        alignment = align_topics(parallel, {lang: languages[lang].topics for lang in langs}, pairs)
         output.write("word_pairs", as_table(pairs))
         output.write("term_translations", words := term_translations(parallel.samples, pairs))
-        output.write("topic_alignment", alignment, model=chain.method)
         return {
             "term translations": len(words) // 2,
-            "matches": len(alignment.drop_null()) // 2,
+            "matches": _write_alignment(chain, output, languages, parallel, pairs),
             "translated": list(map(list, translated)),
         }
 
     def for_other_method(other: Chain, output: Output, langs: list[str]) -> Summary:
         languages = _languages(other, langs)
         parallel = draw_parallel(languages, _translated(chain, langs))
-        alignment = align_topics(parallel, {lang: languages[lang].topics for lang in langs}, _word_pairs(chain, langs))
-        output.write("topic_alignment", alignment)
-        return {"matches": len(alignment.drop_null()) // 2}
+        return {"matches": _write_alignment(other, output, languages, parallel, _word_pairs(chain, langs))}
 
     output = _build(chain, "topic_alignment", make)
     for other in chain.methods[1:]:
@@ -122,18 +129,15 @@ def store_joint_topics(chain: Chain) -> Output:
         if reused := reuse_fit(chain, output):
             return reused
         languages = _languages(chain, langs)
-        own = {lang: fitted_model(chain.of_language(lang)["fit"])[lang] for lang in langs}
+        own = {lang: fitted_topics(chain.of_language(lang)["fit"], lang) for lang in langs}
         parallel = draw_parallel(languages, _translated(chain, langs))
         joint = Joint(parallel, own, _word_pairs(chain, langs), chain.settings).with_hierarchy(own)
         return write_fit(chain, output, joint, parallel.samples, previous_model(output))
 
     def show(output: Output, langs: list[str]) -> Summary:
-        joint = edited_model(chain, chain.across_languages["fit"])
-        for lang, topics in joint.items():
-            stages.write_tables(part := replace(output, lang=lang, model=JOINT), topics.tables())
-            part.write("topic_relations", relations(topics))
+        joint, summary = write_shown_topics(chain, chain.across_languages["fit"], output)
         output.write("topic_alignment", align_by_id(joint), model=JOINT)
-        return {"topics": len({topic_id for topics in joint.values() for topic_id in topics.main_ids})}
+        return summary
 
     def for_each_language(stage: str) -> Callable[[Output, list[str]], Summary]:
         def make(output: Output, langs: list[str]) -> Summary:
@@ -155,22 +159,23 @@ def store_joint_topics(chain: Chain) -> Output:
 
 
 def store_consistency(chain: Chain) -> Output:
-    """Compare the languages under their own topics and under the joint ones."""
+    """Compare the languages under their own topics and under the joint ones, both as fitted."""
 
     def results(lang: str, outputs: stages.Outputs) -> Results:
         documents = stages.modelled(chain, lang, "doc_id", "label", "length", "text_hash").sort_by("doc_id")
         documents = with_main_topic(documents, outputs["document_topics"])
-        return Results(stages.stored_topics(outputs), documents, outputs["topic_metrics"].table("topic_metrics"))
+        metrics = outputs["topic_metrics"].table(outputs["topic_metrics"].as_fitted("topic_metrics"))
+        return Results(fitted_topics(outputs["fit"], lang), documents, metrics)
 
-    def compare(of: Chain, output: Output, model: str, by_language: dict[str, Results], stage: str) -> pa.Table:
-        alignment = of.across_languages[stage].table("topic_alignment")
+    def compare(output: Output, model: str, by_language: dict[str, Results], alignment: pa.Table) -> pa.Table:
         figures = language_consistency(by_language, alignment, _translated(chain, list(by_language)))
         output.write("language_consistency", figures, model=model)
         return figures
 
     def compare_own(of: Chain, output: Output, langs: list[str]) -> pa.Table:
         by_language = {lang: results(lang, of.of_language(lang)) for lang in langs}
-        return compare(of, output, of.method, by_language, "topic_alignment")
+        aligned = of.across_languages["topic_alignment"]
+        return compare(output, of.method, by_language, aligned.table(aligned.as_fitted("topic_alignment")))
 
     def for_other_method(other: Chain, output: Output, langs: list[str]) -> Summary:
         return {"figures": len(compare_own(other, output, langs))}
@@ -180,7 +185,7 @@ def store_consistency(chain: Chain) -> Output:
             compare_own(chain, output, langs),
             {lang: results(lang, _joint_outputs(chain, lang)) for lang in langs},
         )
-        compare(chain, output, JOINT, joint, "joint_topics")
+        compare(output, JOINT, joint, align_by_id({lang: joint[lang].topics for lang in langs}))
         output.write("language_warnings", warnings := language_warnings(own, joint))
         return {
             "languages compared": len(langs),

@@ -11,7 +11,6 @@ from polytopic.store.chain import Chain
 from polytopic.store.forgetting import has_lost_texts, text_hashes, write_frozen_fit
 from polytopic.store.outputs import Output, Summary
 from polytopic.text.concealment import is_concealed
-from polytopic.topics.edits import edited, idle_edits
 from polytopic.topics.lineage import Previous, with_lasting_ids
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import Sample
@@ -25,13 +24,13 @@ def ids_of(fit_summary: Summary) -> dict[str, list[int]]:
     return fit_summary.get("ids", {}).get("of", {})
 
 
-def fitted_model(fit: Output) -> dict[str, Topics]:
-    def topics(lang: str) -> Topics:
-        tables = fit.tables(lang).items()
-        own = {name.removeprefix("fit_"): table for name, table in tables if name not in _BESIDE}
-        return without_terms(Topics.from_tables(own), is_concealed)
+def fitted_topics(fit: Output, lang: str) -> Topics:
+    own = {name.removeprefix("fit_"): table for name, table in fit.tables(lang).items() if name not in _BESIDE}
+    return without_terms(Topics.from_tables(own), lambda _, term: is_concealed(term))
 
-    return {lang: topics(lang) for lang in ids_of(fit.summary)}
+
+def fitted_model(fit: Output) -> dict[str, Topics]:
+    return {lang: fitted_topics(fit, lang) for lang in ids_of(fit.summary)}
 
 
 def known_texts(fit: Output, lang: str) -> np.ndarray:
@@ -91,19 +90,3 @@ def write_fit(
     events = lineage["event"].to_pylist()
     next_id = max(fit.plan["next_id"], *(max(of_lang) + 1 for of_lang in ids.values()))
     return {event: events.count(event) for event in dict.fromkeys(events)} | {"ids": {"of": ids, "next": next_id}}
-
-
-def edited_model(chain: Chain, fit: Output) -> dict[str, Topics]:
-    """Return the fit's topics as the user wants them shown."""
-    model, edits = fitted_model(fit), chain.edits(fit.lang)
-    if idle := idle_edits(model, edits):
-        progress.warning(
-            "%s: the edits of topic %s have no effect. There is no such topic now, or it is not beside the one that "
-            "it should merge into. See topic_lineage.",
-            fit.place,
-            ", ".join(map(str, idle)),
-        )
-    model = {lang: edited(topics, edits) for lang, topics in model.items()}
-    if not all(len(topics.main_ids) for topics in model.values()):
-        raise InputError(f"The edits hide every topic of {fit.place}. Show at least one.")
-    return model

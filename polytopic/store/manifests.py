@@ -14,14 +14,15 @@ from polytopic.store.project import Project
 Manifest = dict[str, Any]
 Entry = dict[str, Any]
 """A corpus in the manifest: its `revision`, main `model`, `settings`, `engines`, `trend_period` and `findings`, the
-records of its `outputs` and any `comparisons`, the files of its `history`, and its `next_ids` by `id_scope`."""
+records of its `outputs` and of any `comparisons` and `anchors`, the files of its `history`, its `next_ids` by
+`id_scope`, a digest of its `edits`, and the `leading_scopes`, whose edits the main model inherits."""
 
 MANIFESTS, STAGED = "_manifests", "_staged"
 _STORED_NAME = re.compile(r"part-[0-9]+\.parquet|((\w+-)?[0-9a-f]{20}|[0-9]{8}|warehouse)\.json")
 
 
 def records_of(entry: Entry) -> list[dict[str, Any]]:
-    return [*entry["outputs"], *entry.get("comparisons", ())]
+    return [*entry["outputs"], *entry.get("comparisons", ()), *entry.get("anchors", ())]
 
 
 def manifest_path(project: Project, revision: int) -> Location:

@@ -29,6 +29,9 @@ Summary = dict[str, Any]
 RECORDS = "_outputs"
 JOINT = "joint"
 PART_ROWS = 250_000
+HIDDEN_TOPICS, HIDDEN_TEXTS = "hidden_topics", "hidden_texts"
+# What a stage of topics stores besides the tables of a `Topics`.
+BESIDE_TOPICS = ("topic_relations", "topic_alignment", HIDDEN_TOPICS, HIDDEN_TEXTS)
 _IDENTITY = ("stage", "corpus", "lang", "fingerprint", "model", "plan")
 
 
@@ -77,6 +80,13 @@ class Output:
     @property
     def scope(self) -> str:
         return id_scope(self.lang, self.model)
+
+    def has(self, name: str) -> bool:
+        return any(file["table"] == name for file in self.record["files"])
+
+    def as_fitted(self, name: str) -> str:
+        """Name the table that has these rows as they would be without the user's merges and hidden topics."""
+        return f"fitted_{name}" if self.has(f"fitted_{name}") else name
 
     @property
     def place(self) -> str:

@@ -13,7 +13,7 @@ from polytopic.settings import FitSettings
 from polytopic.settings.engines import anchored
 from polytopic.store.files import read_stored
 from polytopic.store.manifests import current_manifest
-from polytopic.store.outputs import JOINT, id_scope
+from polytopic.store.outputs import BESIDE_TOPICS, JOINT, id_scope
 from polytopic.store.project import Project
 from polytopic.text.vocabulary import Vocabulary
 
@@ -80,7 +80,7 @@ class Published:
         tables = {
             f"{lang}-{name}": self._table(name, lang)
             for lang, name in names
-            if lang in self.langs and name != "topic_relations"
+            if lang in self.langs and name not in BESIDE_TOPICS
         }
         tables["documents"] = tables["document_subtopics"] = _NO_DOCUMENTS
         if with_documents:

@@ -11,18 +11,20 @@ import pyarrow.compute as pc
 
 from polytopic.errors import InputError
 from polytopic.locations import Location, exists, find, folded, is_same
-from polytopic.report.details import MODEL_TABLES, Language, detail_tables
+from polytopic.report.details import MODEL_TABLES, Language, detail_tables, hidden_terms
 from polytopic.report.page import page, page_code
 from polytopic.store.chain import Chain
 from polytopic.store.files import DRAFTS, File, read_bytes, read_stored, remove, write_bytes
 from polytopic.store.manifests import Entry, current_manifest
-from polytopic.store.outputs import Output, Summary, escape, fingerprint
+from polytopic.store.outputs import JOINT, Output, Summary, escape, fingerprint
 from polytopic.store.project import Project
 from polytopic.store.stages import build_logged, modelled, term_uses
 from polytopic.store.storage import is_copied, publish_copy
 from polytopic.store.warehouse import limit_memory
 from polytopic.text.analysis import token_table
 from polytopic.text.vocabulary import Vocabulary
+
+_HIDDEN = pa.schema({"doc_id": pa.large_string(), "text_hash": pa.uint64()})
 
 
 def _language(chain: Chain, lang: str) -> Language:
@@ -43,6 +45,24 @@ def _language(chain: Chain, lang: str) -> Language:
     )
 
 
+def _hidden_documents(chain: Chain, lang: str) -> pa.Table:
+    """Return the doc_id and text_hash of those that the main model hides."""
+    is_joint = chain.main_model == JOINT
+    assigned = (
+        chain.across_languages["joint_document_topics"] if is_joint else chain.of_language(lang)["document_topics"]
+    )
+    parts = assigned.shards("unassigned", lang).map(lambda part: part.filter(pc.field("status") == "hidden topic"))
+    hidden = (part.select(_HIDDEN.names).cast(_HIDDEN) for part in parts if len(part))
+    return pa.concat_tables([_HIDDEN.empty_table(), *hidden])
+
+
+def _read_shown(chain: Chain, hidden_ids: pa.Array, file: File) -> pa.Table:
+    table = read_stored(chain.project.data, file)
+    if len(hidden_ids) and "doc_id" in table.column_names:
+        return table.filter(~pc.field("doc_id").isin(hidden_ids))
+    return table
+
+
 def store_report_tables(chain: Chain) -> Output:
     """Add the tables for every model that the corpus's other outputs hold, whichever stage made it."""
     output = chain.report_tables
@@ -51,10 +71,13 @@ def store_report_tables(chain: Chain) -> Output:
         stored: dict[tuple[str, str, str], list[File]] = defaultdict(list)
         for file in (file for result in chain.results() for file in result.record["files"]):
             stored[file["lang"], file["model"], file["table"]].append(file)
-        rows, read = 0, partial(read_stored, chain.project.data)
+        rows = 0
         for lang in chain.languages:
             models = [model for own, model, table in stored if (own, table) == (lang, "topics")]
-            language = cache(partial(_language, chain, lang))
+            language, hidden = cache(partial(_language, chain, lang)), _hidden_documents(chain, lang)
+            read = partial(_read_shown, chain, hidden["doc_id"].combine_chunks())
+            if len(hidden):
+                output.write("hidden_terms", hidden_terms(language(), hidden["text_hash"].to_numpy()), lang)
             for model in models:
                 tables = {name: pa.concat_tables(map(read, stored[lang, model, name])) for name in MODEL_TABLES}
                 files = stored[lang, model, "document_topics"] + stored[lang, model, "document_subtopics"]

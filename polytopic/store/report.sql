@@ -18,3 +18,5 @@ CREATE TABLE excerpts (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, rank INTEGER, doc_id TEXT,
     text TEXT, spans STRUCT(start INTEGER, stop INTEGER, topic_id INTEGER)[]
 );
+
+CREATE TABLE hidden_terms (corpus TEXT, lang TEXT, term TEXT);

@@ -1,15 +1,18 @@
 """Revisions: one manifest commits the project's results, and the warehouse is built from it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from polytopic.errors import InputError
 from polytopic.settings import FitSettings
+from polytopic.store.anchors import store_anchors
 from polytopic.store.chain import Chain, code_digest
 from polytopic.store.checks import Finding, findings_of
 from polytopic.store.cleanup import remove_unused
 from polytopic.store.comparison import current_comparisons
+from polytopic.store.edit_scopes import edits_digest
 from polytopic.store.files import DamagedError, digest, is_intact, read_json, replacing, write_json
 from polytopic.store.forgetting import history_without_removed
 from polytopic.store.history import lineage_of, repaired, retained, snapshot
@@ -29,7 +32,7 @@ class Publication(NamedTuple):
 
 
 def _identity(entry: Entry | None) -> object:
-    return entry and ([record["fingerprint"] for record in entry["outputs"]], entry["trend_period"])
+    return entry and ([record["fingerprint"] for record in entry["outputs"]], entry["trend_period"], entry.get("edits"))
 
 
 def _candidate(chain: Chain) -> Entry | None:
@@ -43,6 +46,8 @@ def _candidate(chain: Chain) -> Entry | None:
         "settings": chain.listed.model_dump(mode="json", include=set(FitSettings.model_fields)),
         "engines": {lang: chain.engine_identity(lang) for lang in chain.languages},
         "trend_period": chain.settings.trend_period,
+        "edits": edits_digest(chain.edits.by_scope),
+        "leading_scopes": chain.edits.leading,
         "outputs": [output.record for output in outputs],
         "comparisons": current_comparisons(chain),
         "next_ids": last["next_ids"] | {o.scope: o.summary["ids"]["next"] for o in outputs if "ids" in o.summary},
@@ -127,6 +132,8 @@ def publish(project: Project) -> Publication:
                 entry |= {"revision": previous["revision"] + 1, "findings": list(map(list, findings))}
                 if blocking := [finding for finding in findings if finding.blocks]:
                     held, entry = held + blocking, None
+                else:
+                    entry["anchors"] = store_anchors(chain, list(chain.outputs()))
             if kept := entry or chain.published:
                 corpora[name] = kept
         if not corpora and not held:
@@ -143,10 +150,12 @@ def publish(project: Project) -> Publication:
     return Publication(manifest, held + published_findings(manifest))
 
 
-def publish_comparison(project: Project, comparison: Output) -> None:
-    """Put it in place of the corpus's last. No topic changes, so the revision stays the same."""
+def publish_comparisons(project: Project, corpus: str, comparisons: Sequence[Output]) -> None:
+    """Put each in place of its language's last. No topic changes, so the revision stays the same."""
     previous, manifest = current_manifest(project), current_manifest(project)
-    manifest["corpora"][comparison.corpus]["comparisons"] = [comparison.record]
+    entry, langs = manifest["corpora"][corpus], {comparison.lang for comparison in comparisons}
+    others = [record for record in entry.get("comparisons", ()) if record["lang"] not in langs]
+    entry["comparisons"] = others + [comparison.record for comparison in comparisons]
     _commit(project, manifest, previous)
     publish_copy(project, project.warehouse)
     remove_unused(project)

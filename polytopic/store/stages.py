@@ -17,13 +17,13 @@ from polytopic.methods.iterative import steps_by_document
 from polytopic.methods.run import method_for
 from polytopic.progress import progress
 from polytopic.shards import Shards
-from polytopic.store.assignments import with_main_topic, write_assignments
+from polytopic.store.assignments import Edited, with_main_topic, write_assignments
 from polytopic.store.chain import LANGUAGE_STAGES, Chain
+from polytopic.store.editing import is_regrouped, write_shown_topics
 from polytopic.store.embeddings import write_embeddings
 from polytopic.store.files import DamagedError
 from polytopic.store.fits import (
-    edited_model,
-    fitted_model,
+    fitted_topics,
     frozen_is_damaged,
     known_texts,
     may_hold_lost_words,
@@ -31,7 +31,7 @@ from polytopic.store.fits import (
     reuse_fit,
     write_fit,
 )
-from polytopic.store.outputs import Output, Summary
+from polytopic.store.outputs import BESIDE_TOPICS, HIDDEN_TEXTS, JOINT, Output, Summary
 from polytopic.store.raw import raw_texts
 from polytopic.store.tokens import write_tokens
 from polytopic.text.concealment import has_concealed
@@ -39,7 +39,6 @@ from polytopic.text.learn import learn_vocabulary
 from polytopic.text.rewording import reworded
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.drift import drift, poor_fit
-from polytopic.topics.hierarchy import relations
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import draw_sample
 from polytopic.topics.scores import score_topics, with_own_figures
@@ -149,34 +148,40 @@ def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 
 def _topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
-    topics = edited_model(chain, outputs["fit"])[lang]
-    write_tables(outputs["topics"], topics.tables())
-    outputs["topics"].write("topic_relations", relations(topics))
-    return {"topics": len(topics.main_ids), "sub-topics": int((topics.topics["level"].to_numpy() > 1).sum())}
+    return write_shown_topics(chain, outputs["fit"], outputs["topics"])[1]
 
 
 def stored_topics(outputs: Outputs) -> Topics:
-    return Topics.from_tables(
-        {name: table for name, table in outputs["topics"].tables().items() if name != "topic_relations"}
-    )
+    tables = outputs["topics"].tables()
+    return Topics.from_tables({name: table for name, table in tables.items() if name not in BESIDE_TOPICS})
 
 
 def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
     topics, documents = stored_topics(outputs), modelled(chain, lang, "doc_id", "text_hash")
-    output, uses = outputs["document_topics"], term_uses(chain, lang)
+    output, uses, edited = outputs["document_topics"], term_uses(chain, lang), None
+    if is_regrouped(outputs["topics"]):
+        hidden = outputs["topics"].table(HIDDEN_TEXTS)["text_hash"].to_numpy()
+        edited = Edited(fitted_topics(outputs["fit"], lang), np.sort(hidden))
     write_tables(output, steps_by_document(topics.extras, documents, "doc_id"))
-    return write_assignments(output, topics, uses, documents, raw_texts(chain, lang))
+    return write_assignments(output, topics, uses, documents, raw_texts(chain, lang), edited)
 
 
 def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    """The figures of the whole model judge the fit, so edits do not move them. A topic's own follow its terms."""
     documents = with_main_topic(modelled(chain, lang, "label", "text_hash"), outputs["document_topics"])
-    topics, uses = stored_topics(outputs), term_uses(chain, lang)
+    fit, output, uses = outputs["fit"], outputs["topic_metrics"], term_uses(chain, lang)
+    topics = fitted_topics(fit, lang)
     scores = with_own_figures(score_topics(topics, uses, documents), topics)
-    if chain.frozen_fit(lang) and outputs["topics"].model == (fit := outputs["fit"]).model:
+    if chain.frozen_fit(lang) and fit.model != JOINT:
         new = _lengths(chain, lang).filter(~pc.field("text_hash").isin(known_texts(fit, lang)))
-        figure = drift(fitted_model(fit)[lang], fit.summary["poor_fit"], uses, new, raw_texts(chain, lang))
+        figure = drift(topics, fit.summary["poor_fit"], uses, new, raw_texts(chain, lang))
         scores = pa.concat_tables([scores, pa.Table.from_pylist([{"metric": "drift", "value": figure}], scores.schema)])
-    outputs["topic_metrics"].write("topic_metrics", scores)
+    if is_regrouped(outputs["topics"]):
+        output.write("fitted_topic_metrics", scores)
+        is_of_model = pc.field("topic_id").is_null()
+        of_shown = score_topics(stored_topics(outputs), uses, documents).filter(~is_of_model)
+        scores = pa.concat_tables([scores.filter(is_of_model), of_shown], promote_options="default")
+    output.write("topic_metrics", scores)
     return {"figures": len(scores)}
 
 

@@ -12,6 +12,8 @@ CREATE TABLE topics (
     parent_id INTEGER, level INTEGER, name TEXT, n_documents BIGINT, flag TEXT
 );
 
+CREATE TABLE hidden_topics (corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER);
+
 CREATE TABLE topic_terms (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, rank INTEGER, term TEXT, weight DOUBLE
 );

@@ -43,6 +43,11 @@ def _fates(topics: Topics, edits: Mapping[int, Edit]) -> tuple[dict[int, int], s
     return shown, refused
 
 
+def hidden_ids(topics: Topics, edits: Mapping[int, Edit]) -> set[int]:
+    """Return the topics that are hidden, merged into a hidden one, or below one."""
+    return {topic_id for topic_id, shown in _fates(topics, edits)[0].items() if shown < 0}
+
+
 def idle_edits(model: Mapping[str, Topics], edits: Mapping[int, Edit]) -> list[int]:
     """Return the ids whose edit no language can follow: the topic is gone, or is not beside the one to merge into."""
     followed: set[int] = set()

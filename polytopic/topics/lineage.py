@@ -13,7 +13,7 @@ from scipy import sparse
 
 from polytopic.arrays import integers, table_of_rows
 from polytopic.topics.result import Topics, relabelled
-from polytopic.topics.sample import Sample
+from polytopic.topics.sample import MOST_TEXTS, Sample
 
 LINEAGE = pa.schema(
     {"topic_id": pa.int32(), "previous_topic_id": pa.int32(), "event": pa.string(), "overlap": pa.float64()}
@@ -22,6 +22,10 @@ LINEAGE = pa.schema(
 LEAST_OVERLAP = 0.25
 # The cosine of loadings that two topics need before texts that only one has seen count as theirs in common.
 LEAST_LIKENESS = 0.3
+# A topic that has kept a smaller share of its texts goes on only in one whose terms are like its own.
+LEAST_REMAINING = 0.25
+# Loadings are square roots, so that share of a topic's texts is this like the whole even on a theme of its own.
+_LIKENESS_OF_REMNANT = LEAST_REMAINING**0.5
 _FEWEST_TO_MERGE = 3
 
 
@@ -59,6 +63,14 @@ class Previous:
     def is_new(self, sample: Sample) -> np.ndarray:
         return ~np.isin(sample.hashes, self.hashes)
 
+    def expected_sizes(self, sample: Sample) -> np.ndarray:
+        """Return how many of the sample's texts each topic would have, had none of its texts left the corpus."""
+        sizes = self.topics.topics["n_texts"].to_numpy()
+        if len(sample) < MOST_TEXTS or not len(self.hashes):
+            return sizes
+        # Both samples are of the lowest hashes, so in a corpus that has grown this one covers less of the other.
+        return sizes * np.mean(np.unique(self.hashes)[:MOST_TEXTS] <= sample.hashes.max())
+
 
 def best_pairs(shared: np.ndarray, overlap: np.ndarray) -> dict[int, int]:
     """Pair columns with rows that overlap them enough, those with most texts in common first."""
@@ -72,7 +84,7 @@ def best_pairs(shared: np.ndarray, overlap: np.ndarray) -> dict[int, int]:
     return pairs
 
 
-def _levels(model: Mapping[str, Topics]) -> tuple[np.ndarray, np.ndarray]:
+def levels_of(model: Mapping[str, Topics]) -> tuple[np.ndarray, np.ndarray]:
     """Return the ids of all languages, and their levels."""
     level: dict[int, int] = {}
     for topics in model.values():
@@ -80,7 +92,7 @@ def _levels(model: Mapping[str, Topics]) -> tuple[np.ndarray, np.ndarray]:
     return np.array(sorted(level), dtype=int), np.array([level[topic_id] for topic_id in sorted(level)], dtype=int)
 
 
-def _members(topics: Topics, sample: Sample, ids: np.ndarray) -> sparse.csr_array:
+def members_of(topics: Topics, sample: Sample, ids: np.ndarray) -> sparse.csr_array:
     """Return texts x ids, with 1 at each text's topic of every level."""
     path = topics.paths(sample)
     above = np.append(integers(topics.topics["parent_id"]), -1)
@@ -104,14 +116,15 @@ def with_lasting_ids(
 
     Both models assign the sampled texts, and topics of one level are compared by the texts they have in common.
     """
-    ids, level = _levels(model)
-    old_ids, old_level = _levels({lang: before.topics for lang, before in previous.items()})
+    ids, level = levels_of(model)
+    old_ids, old_level = levels_of({lang: before.topics for lang, before in previous.items()})
     beside = old_level[:, None] == level
     shared, sizes, old_sizes = np.zeros(beside.shape), np.zeros(len(ids)), np.zeros(len(old_ids))
+    departed = np.zeros(len(old_ids))
     for lang in sorted(model.keys() & previous.keys()):
         topics, sample = model[lang], samples[lang]
         before = previous[lang].beside(topics).over(sample)
-        now, then = _members(topics, sample, ids), _members(before.topics, sample, old_ids)
+        now, then = members_of(topics, sample, ids), members_of(before.topics, sample, old_ids)
         is_new = before.is_new(sample)
         likeness = np.zeros(beside.shape)
         cells = np.ix_(np.searchsorted(old_ids, before.topics.ids), np.searchsorted(ids, topics.ids))
@@ -121,10 +134,18 @@ def with_lasting_ids(
         alike = (likeness == likeness.max(axis=0)) & (likeness == likeness.max(axis=1, keepdims=True))
         needed = np.zeros(len(old_ids))
         needed[np.searchsorted(old_ids, before.topics.ids)] = _likeness_needed(before.topics)
-        arrived = (then[is_new].T @ now[is_new]).toarray() * (alike & (likeness >= needed[:, None]))
-        shared += (then[~is_new].T @ now[~is_new]).toarray() * beside + arrived
+        is_heir = alike & (likeness >= needed[:, None])
+        arrived = (then[is_new].T @ now[is_new]).toarray() * is_heir
+        remaining, expected = then[~is_new].sum(axis=0), np.zeros(len(old_ids))
+        expected[np.searchsorted(old_ids, before.topics.ids)] = before.expected_sizes(sample)
+        # The few texts that are left of a topic may be those that never were about its theme.
+        may_go_on = beside & (
+            is_heir & (likeness >= _LIKENESS_OF_REMNANT) | (remaining >= LEAST_REMAINING * expected)[:, None]
+        )
+        shared += (then[~is_new].T @ now[~is_new]).toarray() * may_go_on + arrived
         sizes += now.sum(axis=0)
-        old_sizes += then[~is_new].sum(axis=0) + arrived.sum(axis=1)
+        old_sizes += remaining + arrived.sum(axis=1)
+        departed += np.maximum(expected - remaining, 0)
 
     overlap = 2 * shared / np.maximum(np.add.outer(old_sizes, sizes), 1)
     pairs, lasting = best_pairs(shared, overlap), np.zeros(len(ids), dtype=int)
@@ -142,7 +163,7 @@ def with_lasting_ids(
             rows.append((lasting[new], None, "born", 0))
     for old in sorted(set(range(len(old_ids))) - set(pairs.values())):
         heir = shared[old].argmax()
-        if shared[old, heir] >= max(old_sizes[old] / 2, _FEWEST_TO_MERGE):
+        if shared[old, heir] >= max((old_sizes[old] + departed[old]) / 2, _FEWEST_TO_MERGE):
             rows.append((lasting[heir], old_ids[old], "merged", overlap[old, heir]))
         else:
             rows.append((None, old_ids[old], "ended", 0))

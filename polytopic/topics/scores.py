@@ -53,6 +53,9 @@ def score_topics(topics: Topics, uses: Shards[pa.Table], documents: pa.Table, to
 
     Topics of every level are scored. Figures of the whole model have a null topic_id, and are over level 1.
     """
+    if not len(topics.topic_terms):
+        # All its words are hidden, or have left a frozen corpus.
+        return _SCHEMA.empty_table()
     tree = topics.topics.sort_by("topic_id")
     ids, level = tree["topic_id"].to_numpy(), tree["level"].to_numpy()
     top_terms = top_values(topics.topic_terms, "term_id", top_n)

@@ -1,0 +1,88 @@
+"""A user's edits follow their topics, what they hide is never published, and they move no figure of the fit."""
+
+import re
+
+import pytest
+
+from support import GERMAN, MUSIC, THEMES, add_settings, demo, planted, query, report_data, topic_of
+
+ROWS = planted()
+SHOWN = "SELECT DISTINCT doc_id[:3], status, name FROM current_topics WHERE lang = 'en'"
+
+
+def edit(out, scope, **themes):
+    """Each theme's edit may name another's topic, as in "merge_into = {bak}"."""
+    ids = {doc_id[:3]: topic_id for doc_id, topic_id in topic_of(out).items()}
+    lines = (f"{ids[theme]}.{line.format(**ids)}" for theme, line in themes.items())
+    add_settings(out, "\n".join([f"[corpora.p.edits.{scope}]", *lines]))
+
+
+def in_report(out, words):
+    return set(re.findall(r"\w+", report_data(out / "report" / "p.html").lower())) & set(words.split())
+
+
+def assert_edited(out, printed):
+    assert set(query(out, SHOWN)) == {
+        ("bak", "ok", "Mine"),
+        ("mus", "ok", "Mine"),
+        ("sai", "hidden topic", None),
+        ("ast", "ok", "Sky"),
+    }
+    assert not in_report(out, f"{THEMES['sai']} sai01") and "no topic for the edit" not in printed
+
+
+EDITS = {"bak": 'name = "Mine"', "mus": "merge_into = {bak}", "sai": "hide = true", "ast": 'name = "Sky"'}
+
+
+def test_edits_follow_a_new_language_another_method_and_a_fresh_fit(out, night):
+    night(ROWS + MUSIC)
+    edit(out, "en", **EDITS)
+    assert_edited(out, night(ROWS + MUSIC + GERMAN))
+    assert_edited(out, night(ROWS + MUSIC + GERMAN, "--method", "nmf", "--topics", 6, "--no-warm-start"))
+    assert "Everything is up to date" in night(ROWS + MUSIC + GERMAN)
+
+
+def test_edits_of_joint_topics_follow_when_a_language_leaves_and_comes_back(out, night):
+    night(ROWS + MUSIC + GERMAN)
+    edit(out, "joint", **EDITS)
+    for others in ([], GERMAN):
+        assert_edited(out, night(ROWS + MUSIC + others))
+
+
+def test_an_edit_without_an_heir_is_told_on_every_run_and_what_it_hid_stays_hidden(out, night):
+    edit(out, "en", sai="hide = true", ast='name = "Sky"')
+    add_settings(out, '[corpora.p.edits.fr]\n0.name = "Nothing"')
+    printed = night(rows := ROWS[:44], "--method", "nmf", "--topics", 1)
+    assert printed.count("no topic for the edit") == 3
+    assert "Everything is up to date" in (again := night(rows)) and again.count("no topic for the edit") == 3
+    assert {row[:2] for row in query(out, SHOWN)} == {("bak", "ok"), ("sai", "hidden topic")}
+    assert not in_report(out, THEMES["sai"])
+    (settings := out / "polytopic.toml").write_text(settings.read_text().partition("[corpora.p.edits")[0])
+    assert "no topic for the edit" not in night(rows)
+    assert query(out, "SELECT count(*) FROM documents WHERE status = 'hidden topic'") == [(0,)]
+
+
+def test_a_hidden_topics_words_are_in_no_part_of_the_report(out, night):
+    night(ROWS + GERMAN, "--method", "community,implications")
+    assert in_report(out, THEMES["sai"])
+    edit(out, "joint", sai="hide = true", gar="hide = true", aut="hide = true")
+    night(ROWS + GERMAN)
+    assert not in_report(out, f"{THEMES['sai']} sai01 rose tulpe motor reifen")
+    assert in_report(out, THEMES["bak"]) == set(THEMES["bak"].split())
+
+
+@pytest.mark.parametrize("scope", ["joint", "en"])
+def test_edits_move_no_figure_of_the_fit(out, night, scope):
+    def figures():
+        whole = "topic_metrics WHERE topic_id IS NULL"
+        return [query(out, f"FROM {t} ORDER BY ALL") for t in (whole, "language_consistency", "language_warnings")]
+
+    night(rows := demo("en") + demo("fr") + demo("de"), "--force")
+    before = figures()
+    sql = "SELECT topic_id FROM topics WHERE lang = 'en' AND level = 1 AND (model = 'joint') = ? ORDER BY 1"
+    (hidden,), (kept,), *merged = query(out, sql, scope == "joint")[:5]
+    lines = [f"{hidden}.hide = true", *(f"{one}.merge_into = {kept}" for (one,) in merged)]
+    add_settings(out, "\n".join([f"[corpora.p.edits.{scope}]", *lines]))
+    assert "Warning: p" not in night(rows)
+    assert figures() == before
+    assert query(out, "SELECT count(*) > 0 FROM documents WHERE status = 'hidden topic'") == [(True,)]
