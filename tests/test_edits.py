@@ -52,11 +52,15 @@ def test_edits_of_joint_topics_follow_when_a_language_leaves_and_comes_back(out,
 def test_an_edit_without_an_heir_is_told_on_every_run_and_what_it_hid_stays_hidden(out, night):
     edit(out, "en", sai="hide = true", ast='name = "Sky"')
     add_settings(out, '[corpora.p.edits.fr]\n0.name = "Nothing"')
-    printed = night(rows := ROWS[:44], "--method", "nmf", "--topics", 1)
+    # The hidden topic is the larger part of the one that is left, which so takes its id.
+    printed = night(rows := ROWS[8:56], "--method", "nmf", "--topics", 1)
     assert printed.count("no topic for the edit") == 3
     assert "Everything is up to date" in (again := night(rows)) and again.count("no topic for the edit") == 3
     assert {row[:2] for row in query(out, SHOWN)} == {("bak", "ok"), ("sai", "hidden topic")}
     assert not in_report(out, THEMES["sai"])
+    next(out.glob("data/edit_anchors/**/*.parquet")).write_text("damaged")
+    night(rows[1:])
+    assert {row[:2] for row in query(out, SHOWN)} == {("bak", "ok"), ("sai", "hidden topic")}
     (settings := out / "polytopic.toml").write_text(settings.read_text().partition("[corpora.p.edits")[0])
     assert "no topic for the edit" not in night(rows)
     assert query(out, "SELECT count(*) FROM documents WHERE status = 'hidden topic'") == [(0,)]

@@ -67,7 +67,7 @@ def test_ids_survive_a_retrain_and_are_never_used_again(out, night):
     sql = "SELECT revision, topic_id, previous_topic_id, event FROM topic_lineage WHERE revision > 1 AND event != ?"
     assert sorted(query(out, sql, "continued")) == [(2, 3, None, "born"), (3, None, 3, "ended"), (4, 4, None, "born")]
     sql = "SELECT revision, count(*) FROM document_history GROUP BY 1 ORDER BY 1"
-    assert query(out, sql) == [(1, 84), (2, 120), (3, 84), (4, 120)]
+    assert query(out, sql) == [(1, 84), (2, 84), (3, 84), (4, 120)]
 
 
 def test_a_new_theme_in_one_text_of_a_hundred_is_born(tmp_path):

@@ -1,6 +1,10 @@
 """A removed document's id and words leave the project, and what a refusal quotes is never stored."""
 
+import subprocess
+import sys
+
 import dagster as dg
+import duckdb
 import pytest
 
 import polytopic
@@ -98,3 +102,18 @@ def test_a_frozen_language_may_lose_all_its_words(out, night):
     night(ROWS + GERMAN)
     night([*ROWS, {"id": "new", "lang": "de", "text": "Der Hund bellt."}], "--frozen")
     assert places_that_hold(out, "tulpe", "gar01") == []
+
+
+def test_the_copy_of_a_source_that_a_killed_run_leaves_is_deleted(out, night, tmp_path, monkeypatch):
+    killed_while_copying = (
+        "import os, shutil, sys; from polytopic.pipelines.cli import main; copy = shutil.copy\n"
+        "shutil.copy = lambda *paths: copy(*paths) and os._exit(9); main(sys.argv[1:])"
+    )
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    # A database that is open for writing is read from a copy.
+    with duckdb.connect(source := tmp_path / "open.duckdb") as database:
+        database.execute("CREATE TABLE tickets AS SELECT 'zorbulak' AS text")
+        assert subprocess.run([sys.executable, "-c", killed_while_copying, "run", source, "--out", out]).returncode == 9
+    assert len(list(tmp_path.rglob(source.name))) == 2
+    night(ROWS)
+    assert list(tmp_path.rglob(source.name)) == [source]

@@ -190,3 +190,10 @@ def test_every_run_counts_its_changes(night):
     rows = [ROWS[0] | {"text": "mast keel"}, *ROWS[1:50], *MUSIC[:2]]
     assert "p: 2 added, 1 changed, 34 removed." in night(rows, "--no-keep-earlier")
     assert "p: 0 added, 0 changed, 0 removed." in night(rows)
+
+
+def test_a_document_in_an_unsupported_language_is_kept_too(out, night):
+    foreign = [{"id": f"pt{n}", "lang": lang, "text": f"O forno {n}."} for n, lang in enumerate(["pt", "../x"])]
+    night(MUSIC[:5] + foreign)
+    assert "0 removed" in night(MUSIC[5:9])
+    assert stored_texts(out) == by_id(ROWS + MUSIC[:9] + foreign)

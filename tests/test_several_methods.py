@@ -97,7 +97,8 @@ def test_adding_a_method_refits_no_other_and_aligns_its_languages(command, tmp_p
     fits, before = set(tmp_path.glob("data/_outputs/fit-*")), query(tmp_path, "FROM current_topics ORDER BY ALL")
     status, printed = command("run", "--out", tmp_path, "--method", "community, nmf")
     assert status == 0, printed
-    assert len(set(tmp_path.glob("data/_outputs/fit-*")) ^ fits) == 2
+    # A fit for each language, and its spare copy.
+    assert len(set(tmp_path.glob("data/_outputs/fit-*")) ^ fits) == 4
     assert query(tmp_path, "FROM current_topics ORDER BY ALL") == before
     for table in (
         "topics",

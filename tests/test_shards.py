@@ -73,7 +73,7 @@ def test_stored_results_do_not_depend_on_shards_or_parts(command, tmp_path, monk
     assert len(list(tmp_path.glob("parts/data/document_topics/**/*.parquet"))) > 2
     assert query(tmp_path / "parts", "SELECT status FROM documents WHERE doc_id = 'bare'") == [("no usable word",)]
 
-    history = sorted(tmp_path.glob("parts/data/document_history/*/fingerprint=revision-1/*.parquet"))
+    history = sorted(tmp_path.glob("parts/data/document_history/*/fingerprint=revision-2/*.parquet"))
     sound = history[1].read_bytes()
     history[1].write_bytes(b"damaged")
     assert command("run", "--out", tmp_path / "parts")[0] == 0

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import unquote
 
@@ -95,7 +94,7 @@ def _read_database(file: SourceFile[Path], settings: ReadSettings, stack: ExitSt
         database = duckdb.connect(file.path, read_only=True, config=config)
     except (duckdb.IOException, duckdb.ConnectionException):
         # Whoever has it open for writing locks readers out, so read a copy.
-        folder = stack.enter_context(TemporaryDirectory())
+        folder = stack.enter_context(file.folder_for_copy())
         copies = [shutil.copy(part, folder) for part in file.parts]
         database = duckdb.connect(copies[0], read_only=True, config=config)
     stack.enter_context(database)

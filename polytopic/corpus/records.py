@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import duckdb
@@ -82,7 +81,7 @@ def read_records(file: SourceFile, settings: ReadSettings) -> Iterator[Record]:
     if not is_remote(file.path):
         yield from _read_local(file, settings)
         return
-    with TemporaryDirectory() as folder:
+    with file.folder_for_copy() as folder:
         for part in filter(is_remote, file.parts):
             download(part, Path(folder, part.name))
         fetched = Path(folder, file.path.name)

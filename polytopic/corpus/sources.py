@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Generic, TypeVar, cast
 
 from polytopic.errors import InputError
@@ -34,6 +35,13 @@ class SourceFile(Generic[AnyPath]):
     state: str
     named: bool = False
     """Whether the user named this very file."""
+    copies: Path | None = None
+    """What the path of a folder for a temporary copy starts with. By default it is among the system's."""
+
+    def folder_for_copy(self) -> TemporaryDirectory[str]:
+        return (
+            TemporaryDirectory(prefix=self.copies.name, dir=self.copies.parent) if self.copies else TemporaryDirectory()
+        )
 
     @property
     def ending(self) -> str:

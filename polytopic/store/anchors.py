@@ -7,15 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polytopic.arrays import positions_in
 from polytopic.settings.nightly import Edit
 from polytopic.store.chain import Chain
 from polytopic.store.edit_scopes import edits_digest
 from polytopic.store.files import DamagedError
-from polytopic.store.outputs import Output, fingerprint
+from polytopic.store.outputs import Output, fingerprint, id_scope
 from polytopic.topics.heirs import Anchor
 
 # By an edit's scope, its topic's id, and a language.
 Anchors = dict[str, dict[int, dict[str, Anchor]]]
+_ASSIGNING = ("document_topics", "joint_document_topics")
+_IS_MAIN = pc.field("rank") == 1
+_IS_HIDDEN = pc.field("status") == "hidden topic"
 _NO_TEXTS = np.zeros(0, np.uint64)
 _SCHEMA = pa.schema(
     {
@@ -37,24 +41,31 @@ def _anchored_ids(edits: Mapping[int, Edit]) -> set[int]:
     return {*edits, *(edit.merge_into for edit in edits.values() if edit.merge_into is not None)}
 
 
-def _outputs_of(outputs: Sequence[Output], scope: str, *stages: str) -> Output | None:
+def _output_of(outputs: Sequence[Output], scope: str, *stages: str) -> Output | None:
     return next((output for output in outputs if output.scope == scope and output.stage in stages), None)
 
 
 def shown_topics(outputs: Sequence[Output], scope: str) -> Output | None:
     """Return the output that has a scope's topics after the edits."""
-    return _outputs_of([output for output in outputs if output.record["files"]], scope, "topics", "joint_topics")
+    return _output_of([output for output in outputs if output.record["files"]], scope, "topics", "joint_topics")
 
 
-def _column(output: Output, table: str, lang: str, wanted: pc.Expression) -> np.ndarray:
-    parts = output.shards(table, lang).map(lambda part: part.filter(wanted)["text_hash"].to_numpy())
-    return np.unique(np.concatenate([_NO_TEXTS, *parts]))
+def _hashes(outputs: Sequence[Output], assigned: Output, table: str, lang: str, wanted: pc.Expression) -> np.ndarray:
+    """Return the hashes of the texts in the wanted rows of an assignment."""
+    if not (parts := list(assigned.shards(table, lang).map(lambda part: part.filter(wanted)))):
+        return _NO_TEXTS
+    rows = pa.concat_tables(parts, promote_options="permissive")
+    if "text_hash" not in rows.column_names:
+        # Early projects of format 1 name the documents alone.
+        documents = next(output for output in outputs if output.stage == "documents").table("documents")
+        rows = documents.filter((pc.field("lang") == lang) & pc.field("doc_id").isin(rows["doc_id"].combine_chunks()))
+    return np.unique(rows["text_hash"].to_numpy())
 
 
 def _texts_of(outputs: Sequence[Output], scope: str, topic_ids: Sequence[int]) -> dict[str, Anchor]:
     """Return the texts that the topics have in a revision, by language. Their level is that of the highest."""
-    fit = _outputs_of(outputs, scope, "fit")
-    assigned = _outputs_of(outputs, scope, "document_topics", "joint_document_topics")
+    fit = _output_of(outputs, scope, "fit")
+    assigned = _output_of(outputs, scope, *_ASSIGNING)
     if not (fit and assigned):
         return {}
     found = {}
@@ -66,33 +77,37 @@ def _texts_of(outputs: Sequence[Output], scope: str, topic_ids: Sequence[int]) -
         if level == 0:
             own = tree.filter(pc.field("parent_id").isin(own))["topic_id"].to_pylist()
         wanted = pc.field("topic_id").isin(pa.array(own, pa.int32()))
-        if level > 1:
-            hashes = _column(assigned, assigned.as_fitted("document_subtopics"), lang, wanted)
-        else:
-            hashes = _column(assigned, assigned.as_fitted("document_topics"), lang, wanted & (pc.field("rank") == 1))
+        table, wanted = ("document_subtopics", wanted) if level > 1 else ("document_topics", wanted & _IS_MAIN)
+        hashes = _hashes(outputs, assigned, assigned.as_fitted(table), lang, wanted)
         found[lang] = Anchor(level, hashes, len(hashes))
     return found
 
 
-def hidden_in(assigned: Output, lang: str) -> np.ndarray:
-    """Return the hashes of the texts that a model's assignment leaves out as hidden."""
-    return _column(assigned, "unassigned", lang, pc.field("status") == "hidden topic")
-
-
-def _all_hidden(chain: Chain, scope: str) -> dict[str, Anchor]:
+def _all_hidden(chain: Chain, *scopes: str) -> dict[str, Anchor]:
     """Where it is not known which edit hid a text, as in format 1, each takes all that were hidden."""
-    assigned = _outputs_of(chain.last_outputs, scope, "document_topics", "joint_document_topics")
-    langs = {file["lang"] for file in assigned.record["files"]} if assigned and assigned.is_complete else ()
-    hidden = {lang: hidden_in(assigned, lang) for lang in langs if assigned}
+    assignments = filter(None, (_output_of(chain.last_outputs, scope, *_ASSIGNING) for scope in scopes))
+    hidden = {
+        lang: _hashes(chain.last_outputs, assigned, "unassigned", lang, _IS_HIDDEN)
+        for assigned in assignments
+        if assigned.is_complete
+        for lang in {file["lang"] for file in assigned.record["files"]}
+    }
     return {lang: Anchor(1, hashes, len(hashes)) for lang, hashes in hidden.items() if len(hashes)}
 
 
-def _stored(chain: Chain) -> Anchors:
+def _main_scopes(chain: Chain) -> set[str]:
+    """Return those of the last revision's main model."""
+    entry = chain.published
+    return {id_scope(lang, entry["model"]) for lang in entry["engines"]} if entry else set()
+
+
+def _stored(chain: Chain) -> Anchors | None:
+    """Return None if they are damaged."""
     stored: Anchors = defaultdict(lambda: defaultdict(dict))
     for record in (chain.published or {}).get("anchors", ()):
         if not (output := Output.of(chain.project.data, record)).is_complete:
-            continue
-        table = pa.concat_tables(output.shards("edit_anchors"))
+            return None
+        table = output.table("edit_anchors")
         for row, hashes in zip(table.drop_columns("hashes").to_pylist(), table["hashes"], strict=True):
             anchor = Anchor(row["level"], hashes.values.to_numpy(), row["n_texts"])
             stored[row["scope"]][row["topic_id"]][row["lang"]] = anchor
@@ -113,30 +128,38 @@ def _first_anchors(chain: Chain, scope: str, topic_id: int, is_hidden: bool) -> 
 def current_anchors(chain: Chain) -> Anchors:
     """Return the anchors of all the edits as the last revision leaves them, less the texts that have left since."""
     stored, anchors = _stored(chain), Anchors()
-    present = chain.documents.table("documents", ["text_hash"])["text_hash"].to_numpy()
+    present = np.sort(chain.documents.table("documents", ["text_hash"])["text_hash"].to_numpy())
     for scope, edits in chain.edits.by_scope.items():
         then, anchors[scope] = chain.edits.published[scope], {}
         for topic_id in _anchored_ids(edits):
             is_hidden = edits.get(topic_id, Edit()).hide
-            found = stored[then][topic_id] or _first_anchors(chain, then, topic_id, is_hidden)
+            found = (stored and stored[then][topic_id]) or _first_anchors(chain, then, topic_id, is_hidden)
+            if stored is None and is_hidden and not found:
+                found = _all_hidden(chain, *_main_scopes(chain))
             anchors[scope][topic_id] = {
-                lang: Anchor(anchor.level, anchor.hashes[np.isin(anchor.hashes, present)], anchor.n_texts)
+                lang: Anchor(anchor.level, anchor.hashes[positions_in(anchor.hashes, present) >= 0], anchor.n_texts)
                 for lang, anchor in found.items()
             }
     return anchors
 
 
-def _renewed(before: Mapping[str, Anchor], now: Sequence[Mapping[str, Anchor]], is_hidden: bool) -> dict[str, Anchor]:
-    """`now` has the topic's own texts, and then its heirs'. A text that was hidden stays so."""
-    renewed = dict(before)
-    for lang in {lang for anchors in now for lang in anchors}:
-        found = [anchors[lang] for anchors in now if lang in anchors]
-        renewed[lang] = found[0]
-        if is_hidden:
-            found += [before[lang]] if lang in before else []
-            hashes = np.unique(np.concatenate([anchor.hashes for anchor in found]))
-            renewed[lang] = Anchor(min(anchor.level for anchor in found), hashes, found[0].n_texts)
+def _renewed(before: Mapping[str, Anchor], now: Mapping[str, Anchor], is_hidden: bool) -> dict[str, Anchor]:
+    """A text that was hidden stays so."""
+    renewed = {**before, **now}
+    for lang in before.keys() & now.keys() if is_hidden else ():
+        old, new = before[lang], now[lang]
+        renewed[lang] = Anchor(min(old.level, new.level), np.union1d(old.hashes, new.hashes), new.n_texts)
     return renewed
+
+
+def _texts_of_heirs(chain: Chain, outputs: Sequence[Output], scope: str, topic_id: int) -> dict[str, Anchor]:
+    """Return the texts of the topics in which the user sees the edit."""
+    anchors: dict[str, Anchor] = {}
+    for showing in chain.scopes_that_show(scope):
+        if shown := shown_topics(outputs, showing):
+            heirs = shown.summary.get("edits", {}).get("heirs", {}).get(edit_label(scope, topic_id), ())
+            anchors |= _texts_of(outputs, showing, heirs)
+    return anchors
 
 
 def store_anchors(chain: Chain, outputs: Sequence[Output]) -> list[dict]:
@@ -145,14 +168,8 @@ def store_anchors(chain: Chain, outputs: Sequence[Output]) -> list[dict]:
         return []
     rows = []
     for scope, of_topics in current_anchors(chain).items():
-        showing = chain.scopes_that_show(scope)
         for topic_id, before in sorted(of_topics.items()):
-            now = [_texts_of(outputs, scope, [topic_id])]
-            for other, shown in ((other, shown_topics(outputs, other)) for other in showing):
-                if shown and (
-                    heirs := shown.summary.get("edits", {}).get("heirs", {}).get(edit_label(scope, topic_id))
-                ):
-                    now.append(_texts_of(outputs, other, heirs))
+            now = _texts_of_heirs(chain, outputs, scope, topic_id)
             renewed = _renewed(before, now, chain.edits.by_scope[scope].get(topic_id, Edit()).hide)
             keys = {"scope": scope, "topic_id": topic_id}
             rows += [keys | {"lang": lang} | vars(anchor) for lang, anchor in sorted(renewed.items())]

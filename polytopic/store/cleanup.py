@@ -1,5 +1,6 @@
 """What makes a document that has left the sources leave the project folder too."""
 
+import shutil
 from collections.abc import Iterable, Set
 
 from polytopic.locations import Location, folded, is_same
@@ -56,4 +57,7 @@ def remove_unused(project: Project) -> None:
         used |= {manifest_path(project, manifest["revision"]), stamp_path(project)} | {c.pointer for c in chains}
         used |= {pending_path(project, documents.corpus) for documents in pending}
         project.check_owner()
-        remove_stored(project.data, _others([*stored_files(project.data), *project.folder.glob(DRAFTS)], used))
+        remove_stored(project.data, _others(stored_files(project.data), used))
+        # A killed run can leave folders too: a source's copy, or what DuckDB had spilled to disk.
+        for draft in project.folder.glob(DRAFTS):
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from tempfile import TemporaryFile
 
@@ -16,7 +17,8 @@ from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
 from polytopic.store.chain import Chain
 from polytopic.store.changes import count_changes
-from polytopic.store.kept import KEPT, Merged, with_kept
+from polytopic.store.files import draft_in
+from polytopic.store.kept import KEPT, Merged, text_languages, with_kept
 from polytopic.store.outputs import Output, Summary, parts_of
 from polytopic.store.pending import mark_pending
 from polytopic.store.project import Project
@@ -54,9 +56,11 @@ def _store_texts(output: Output, documents: pa.Table, spool: Spool, lang: str, r
 
 def _read(chain: Chain, files: Sequence[SourceFile], states: Sequence[list[str]], spool: Spool) -> Documents:
     """Check the files even if they are refused, since one that is half written looks damaged."""
+    # Named as a draft, so that the next run deletes what a killed one leaves.
+    copies = draft_in(chain.project.folder)
     try:
         try:
-            return read_rows(files, chain.settings, spool)
+            return read_rows([replace(file, copies=copies) for file in files], chain.settings, spool)
         finally:
             check_unchanged(files, states)
     except InputError as error:
@@ -129,11 +133,11 @@ def _refuse_loss_of_frozen(chain: Chain, languages: Collection[str]) -> None:
 
 def _store_languages(chain: Chain, output: Output, documents: pa.Table, spool: Spool) -> dict[str, dict[str, str]]:
     """Write the texts, and return the digests of each language that is modelled."""
-    languages = {}
+    languages, langs = {}, text_languages(documents["lang"])
     for status in KEPT if chain.settings.keep_earlier else _WITH_TEXT:
         chosen = pc.equal(documents["status"], status)
-        for lang in sorted(pc.unique(documents["lang"].filter(chosen)).to_pylist()):
-            rows = np.flatnonzero(pc.and_kleene(chosen, pc.equal(documents["lang"], lang)).to_numpy())
+        for lang in sorted(pc.unique(langs.filter(chosen)).to_pylist()):
+            rows = np.flatnonzero(pc.and_kleene(chosen, pc.equal(langs, lang)).to_numpy())
             digests = _store_texts(output, documents, spool, lang, rows)
             if status == "ok":
                 languages[lang] = digests

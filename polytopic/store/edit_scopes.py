@@ -20,6 +20,12 @@ def _language(scope: str) -> str:
     return scope.rpartition(".")[2]
 
 
+def _with_hidden_parts(edits: Mapping[int, Edit]) -> dict[int, Edit]:
+    """To merge a topic into a hidden one is to hide it."""
+    hidden = {topic_id for topic_id, edit in edits.items() if edit.hide}
+    return {topic_id: Edit(hide=True) if edit.merge_into in hidden else edit for topic_id, edit in edits.items()}
+
+
 class Edits:
     """A corpus's edits by `id_scope`, given the first method and the leading scopes of the last revision.
 
@@ -33,7 +39,7 @@ class Edits:
     def __init__(self, settings: CorpusSettings, first_before: str, leading_before: Collection[str]) -> None:
         self._first = first = settings.methods[0]
         self.headings = {_scope(heading, first): heading for heading, edits in settings.edits.items() if edits}
-        self.by_scope = {scope: settings.edits[heading] for scope, heading in self.headings.items()}
+        self.by_scope = {scope: _with_hidden_parts(settings.edits[heading]) for scope, heading in self.headings.items()}
         self.published = {scope: _scope(heading, first_before) for scope, heading in self.headings.items()}
         self.leading = sorted(
             scope

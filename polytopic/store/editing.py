@@ -67,21 +67,14 @@ def write_shown_topics(chain: Chain, fit: Output, output: Output) -> tuple[dict[
             _write(output, lang, fit.model, topics, {})
         return model, _counts(model)
     own = edits.get(fit.scope, {})
-    if all(_shows_nothing(topics, own) for topics in model.values()):
-        raise InputError(f"The edits hide every topic of {fit.place}. Show at least one.")
     anchors, samples = current_anchors(chain), {lang: _sample(chain, lang, topics) for lang, topics in model.items()}
     finder = Heirs(model, samples, {lang: _last_texts(chain, lang) for lang in model})
     ids = frozenset(topic_id for topics in model.values() for topic_id in topics.ids.tolist())
-    # A merge into a topic that is gone waits for that topic's heir.
-    inheritance = Inheritance(
-        {
-            topic_id: edit if edit.merge_into in ids else edit.model_copy(update={"merge_into": None})
-            for topic_id, edit in own.items()
-            if topic_id in ids
-        }
-    )
+    inheritance = Inheritance()
     for scope, of_topics in edits.items():
         inheritance.inherit(scope, of_topics, anchors[scope], finder, ids if scope == fit.scope else frozenset())
+    if all(_shows_nothing(topics, own) and _shows_nothing(topics, inheritance.edits) for topics in model.values()):
+        raise InputError(f"The edits hide every topic of {fit.place}. Show at least one.")
 
     shown, is_regrouped = {}, any(edit.hide or edit.merge_into is not None for edit in inheritance.edits.values())
     for lang, topics in model.items():

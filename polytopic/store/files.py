@@ -107,11 +107,15 @@ def check_format(version: object, path: Location) -> None:
         )
 
 
+def draft_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.draft"
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path beside `path` to write to, which takes its place on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    draft = draft_in(path.parent)
     try:
         yield draft
         with draft.open("r+b") as file:

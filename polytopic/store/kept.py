@@ -11,12 +11,13 @@ import regex
 from polytopic.corpus.documents import as_read, with_ids, without_identity
 from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
+from polytopic.languages import supported_languages
 from polytopic.store.chain import Chain
 from polytopic.store.changes import matching_rows
 from polytopic.store.outputs import Output
 
 # A language's first few documents are stored too, since more may follow. Modelling one must not lose the others.
-KEPT = ("ok", "too few to model", "other language")
+KEPT = ("ok", "too few to model", "other language", "unsupported language")
 # Fewer texts than this that are unlike those they replace may well be corrections.
 _FEWEST_REUSED_IDS = 20
 _COMPARED_TEXTS = 200
@@ -33,15 +34,20 @@ class Merged(NamedTuple):
     """The share of the kept documents that they would remove, if that is too large to be done unasked."""
 
 
+def text_languages(langs: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return the `lang` under which each text is stored. An unsupported one may be any cell, and names no folder."""
+    return pc.if_else(pc.is_in(langs, pa.array(supported_languages(), langs.type)), langs, "other")
+
+
 def kept_documents(earlier: Output) -> pa.Table:
     return earlier.table("documents").filter(pc.field("status").isin(KEPT))
 
 
 def _with_texts(earlier: Output, rows: pa.Table, spool: Spool) -> pa.Table:
     """Add the rows' stored texts to the spool, and return the rows in that order."""
-    parts = [rows[:0]]
-    for lang in sorted(pc.unique(rows["lang"]).to_pylist()):
-        of_lang = rows.filter(pc.field("lang") == lang)
+    parts, langs = [rows[:0]], text_languages(rows["lang"])
+    for lang in sorted(pc.unique(langs).to_pylist()):
+        of_lang = rows.filter(pc.equal(langs, lang))
         for texts in earlier.shards("texts", lang):
             position = pc.index_in(of_lang["text_hash"], texts["text_hash"].combine_chunks())
             parts.append(of_lang.filter(position.is_valid()))
@@ -62,12 +68,12 @@ def _unlike_share(earlier: Output, replaced: pa.Table, new_rows: np.ndarray, spo
     hashes = replaced["text_hash"].take(chosen).combine_chunks()
     before = {
         row["text_hash"]: row["text"]
-        for lang in pc.unique(replaced["lang"].take(chosen)).to_pylist()
+        for lang in pc.unique(text_languages(replaced["lang"].take(chosen))).to_pylist()
         for texts in earlier.shards("texts", lang)
         for row in texts.filter(pc.field("text_hash").isin(hashes)).to_pylist()
     }
     pairs = zip(hashes.to_pylist(), spool.read(new_rows[chosen].tolist()), strict=True)
-    return float(np.mean([not _is_correction(before[text_hash], after) for text_hash, after in pairs]))
+    return float(np.mean([not _is_correction(before.get(text_hash, ""), after) for text_hash, after in pairs]))
 
 
 def _refuse_reused_ids(chain: Chain, earlier: Output, stored: pa.Table, rows: pa.Table, spool: Spool) -> None:

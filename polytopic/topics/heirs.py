@@ -51,20 +51,26 @@ class Heirs:
                 shared += is_anchored.astype(float) @ self._members[lang]
                 sizes += self._members[lang].sum(axis=0)
                 n_anchored += int(is_anchored.sum())
-        return shared * (shared >= _FEWEST_SHARED), sizes, n_anchored
+        return shared, sizes, n_anchored
+
+    def has_outgrown(self, topic_id: int, anchors: Mapping[str, Anchor]) -> bool:
+        """Tell whether a topic has taken in too many earlier texts besides the anchored ones to be hidden for them."""
+        shared, sizes, _ = self._counts(anchors)
+        position = np.searchsorted(self._ids, topic_id)
+        return bool(shared[position] < HIDDEN_SHARE * sizes[position])
 
     def nearest(self, anchors: Mapping[str, Anchor]) -> int | None:
         """Return the topic of the same level that has much the same texts."""
         shared, sizes, n_anchored = self._counts(anchors)
         is_peer = np.isin(self._levels, [anchor.level for anchor in anchors.values()])
-        overlap = 2 * shared * is_peer / np.maximum(sizes + n_anchored, 1)
+        overlap = 2 * shared * (is_peer & (shared >= _FEWEST_SHARED)) / np.maximum(sizes + n_anchored, 1)
         return int(self._ids[overlap.argmax()]) if overlap.max() >= LEAST_OVERLAP else None
 
     def parts(self, anchors: Mapping[str, Anchor]) -> tuple[list[int], bool]:
         """Return the topics that are mostly of the anchored texts, and whether they have half of those or more."""
         shared, sizes, n_anchored = self._counts(anchors)
-        level = max((anchor.level for anchor in anchors.values()), default=0)
-        is_part = (shared > 0) & (shared >= HIDDEN_SHARE * sizes) & (self._levels >= level)
+        level = min((anchor.level for anchor in anchors.values()), default=0)
+        is_part = (shared >= _FEWEST_SHARED) & (shared >= HIDDEN_SHARE * sizes) & (self._levels >= level)
         is_part &= (self._levels == 0) == (level == 0)
         is_covered = bool(2 * shared[is_part & (self._levels == level)].sum() >= max(n_anchored, 1))
         return self._ids[is_part].tolist(), is_covered
@@ -72,9 +78,9 @@ class Heirs:
 
 @dataclass
 class Inheritance:
-    """A model's edits: its own, and then what it inherits, which never overrules them."""
+    """A model's edits, gathered scope by scope. A later scope overrules no name or merge, so its own comes first."""
 
-    edits: dict[int, Edit]
+    edits: dict[int, Edit] = field(default_factory=dict)
     heirs: dict[tuple[str, int], list[int]] = field(default_factory=dict)
     """By an edited topic's scope and id, the topics that stand for it here."""
     followed: set[tuple[str, int]] = field(default_factory=set)
@@ -111,10 +117,11 @@ class Inheritance:
             self.heirs.setdefault((scope, topic_id), [] if heir is None else [heir])
             return heir
 
-        for topic_id, edit in edits.items():
+        # An edit of a topic that is still there goes before one that it would inherit.
+        for topic_id, edit in sorted(edits.items(), key=lambda item: item[0] not in own_ids):
             if edit.hide:
                 parts, is_followed = finder.parts(anchors.get(topic_id, {}))
-                if topic_id in own_ids:
+                if topic_id in own_ids and not finder.has_outgrown(topic_id, anchors.get(topic_id, {})):
                     parts, is_followed = sorted({topic_id, *parts}), True
                 for part in parts:
                     self._add(part, hide=True)
@@ -124,7 +131,7 @@ class Inheritance:
             if (heir := heir_of(topic_id)) is not None:
                 if edit.name and not self.edits.get(heir, Edit()).name:
                     self._add(heir, name=edit.name)
-                if edit.merge_into is not None:
+                if edit.merge_into is not None and not edit.hide:
                     target = heir_of(edit.merge_into)
                     is_followed = target is not None and self._merge(heir, target)
             if is_followed:
