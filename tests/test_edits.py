@@ -50,10 +50,11 @@ def test_edits_of_joint_topics_follow_when_a_language_leaves_and_comes_back(out,
 
 
 def test_an_edit_without_an_heir_is_told_on_every_run_and_what_it_hid_stays_hidden(out, night):
+    add_settings(out, f"[corpora.p.seed_words]\nBoth = {THEMES['bak'].split() + THEMES['sai'].split()}")
     edit(out, "en", sai="hide = true", ast='name = "Sky"')
     add_settings(out, '[corpora.p.edits.fr]\n0.name = "Nothing"')
     # The hidden topic is the larger part of the one that is left, which so takes its id.
-    printed = night(rows := ROWS[8:56], "--method", "nmf", "--topics", 1)
+    printed = night(rows := ROWS[8:56], "--method", "community", "--topics", 1)
     assert printed.count("no topic for the edit") == 3
     assert "Everything is up to date" in (again := night(rows)) and again.count("no topic for the edit") == 3
     assert {row[:2] for row in query(out, SHOWN)} == {("bak", "ok"), ("sai", "hidden topic")}

@@ -12,7 +12,7 @@ import polytopic
 from polytopic.pipelines.demo import demo_rows
 from polytopic.report.notebook import CHARTS, TOPIC_CHARTS
 from polytopic.report.page import page as report_page
-from support import THEMES, demo, planted, query, texts_of, write_rows
+from support import THEMES, add_settings, demo, planted, query, texts_of, write_rows
 
 pytestmark = pytest.mark.browser
 
@@ -304,3 +304,18 @@ def test_methods_are_compared_and_switched(tmp_path, visit):
     assert "nmf cannot find 1500 topics" in page.locator("#comparison").inner_text()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert not re.search(r"\b(NaN|undefined|null|false)\b|\[object", page.locator("main").inner_text())
+
+
+def test_every_view_opens_without_hidden_topics_and_removed_words(tmp_path, visit):
+    rows = demo("en") + demo("fr")
+    run(tmp_path, rows, "--method", "community,nmf")
+    sql = "SELECT mode(topic_id) FROM current_topics WHERE label = 'football'"
+    add_settings(tmp_path, f"[corpora.c.edits.joint]\n{query(tmp_path, sql)[0][0]}.hide = true")
+    run(tmp_path, [row for row in rows if row["label"] != "weather"], "--frozen")
+    for model in ("joint", "community", "nmf"):
+        page = visit(report(tmp_path), f"lang=en&model={model}")
+        for name in ("Topics", "Maps", "Over time", "Languages"):
+            assert not re.search(r"goalkeeper|§|undefined|NaN", tab(page, name).inner_text("body"))
+        for (topic_id,) in query(tmp_path, "SELECT topic_id FROM topics WHERE lang = 'en' AND model = ?", model):
+            page.evaluate(f"location.hash = 'lang=en&model={model}&topic={topic_id}'")
+            assert "goalkeeper" not in settled(page).inner_text("body")

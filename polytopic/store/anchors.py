@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.arrays import positions_in
+from polytopic.errors import InputError
 from polytopic.settings.nightly import Edit
 from polytopic.store.chain import Chain
 from polytopic.store.edit_scopes import edits_digest
 from polytopic.store.files import DamagedError
-from polytopic.store.outputs import Output, fingerprint, id_scope
+from polytopic.store.outputs import Output, fingerprint
 from polytopic.topics.heirs import Anchor
 
 # By an edit's scope, its topic's id, and a language.
@@ -83,34 +85,28 @@ def _texts_of(outputs: Sequence[Output], scope: str, topic_ids: Sequence[int]) -
     return found
 
 
-def _all_hidden(chain: Chain, *scopes: str) -> dict[str, Anchor]:
-    """Where it is not known which edit hid a text, as in format 1, each takes all that were hidden."""
-    assignments = filter(None, (_output_of(chain.last_outputs, scope, *_ASSIGNING) for scope in scopes))
-    hidden = {
-        lang: _hashes(chain.last_outputs, assigned, "unassigned", lang, _IS_HIDDEN)
-        for assigned in assignments
-        if assigned.is_complete
-        for lang in {file["lang"] for file in assigned.record["files"]}
-    }
+def _all_hidden(chain: Chain, scope: str) -> dict[str, Anchor]:
+    """Format 1 does not say which edit hid a text, so each takes all that were hidden."""
+    if not (assigned := _output_of(chain.last_outputs, scope, *_ASSIGNING)) or not assigned.is_complete:
+        return {}
+    langs = {file["lang"] for file in assigned.record["files"]}
+    hidden = {lang: _hashes(chain.last_outputs, assigned, "unassigned", lang, _IS_HIDDEN) for lang in langs}
     return {lang: Anchor(1, hashes, len(hashes)) for lang, hashes in hidden.items() if len(hashes)}
 
 
-def _main_scopes(chain: Chain) -> set[str]:
-    """Return those of the last revision's main model."""
-    entry = chain.published
-    return {id_scope(lang, entry["model"]) for lang in entry["engines"]} if entry else set()
-
-
-def _stored(chain: Chain) -> Anchors | None:
-    """Return None if they are damaged."""
+def _stored(chain: Chain) -> Anchors:
+    copies = [Output.of(chain.project.data, record) for record in (chain.published or {}).get("anchors", ())]
     stored: Anchors = defaultdict(lambda: defaultdict(dict))
-    for record in (chain.published or {}).get("anchors", ()):
-        if not (output := Output.of(chain.project.data, record)).is_complete:
-            return None
-        table = output.table("edit_anchors")
+    if whole := next((copy for copy in copies if copy.is_complete), None):
+        table = whole.table("edit_anchors")
         for row, hashes in zip(table.drop_columns("hashes").to_pylist(), table["hashes"], strict=True):
             anchor = Anchor(row["level"], hashes.values.to_numpy(), row["n_texts"])
             stored[row["scope"]][row["topic_id"]][row["lang"]] = anchor
+    elif copies and not chain.project.forced:
+        raise InputError(
+            f"The record of which texts the edits of {chain.corpus} cover is damaged. Restore {chain.project.data} "
+            "from a backup, or pass --force to go by the edits' ids alone, which may show hidden documents."
+        )
     return stored
 
 
@@ -119,8 +115,10 @@ def _first_anchors(chain: Chain, scope: str, topic_id: int, is_hidden: bool) -> 
     try:
         anchors = _texts_of(chain.last_outputs, scope, [topic_id])
     except DamagedError:
-        return _all_hidden(chain, scope) if is_hidden else {}
-    if is_hidden and anchors and not any(anchor.n_texts or anchor.level != 1 for anchor in anchors.values()):
+        # The edit then goes by its id, until this run has made the files again.
+        return {}
+    is_empty = anchors and not any(anchor.n_texts or anchor.level != 1 for anchor in anchors.values())
+    if is_hidden and is_empty and "edits" not in (chain.published or {}):
         return _all_hidden(chain, scope)
     return anchors
 
@@ -133,9 +131,7 @@ def current_anchors(chain: Chain) -> Anchors:
         then, anchors[scope] = chain.edits.published[scope], {}
         for topic_id in _anchored_ids(edits):
             is_hidden = edits.get(topic_id, Edit()).hide
-            found = (stored and stored[then][topic_id]) or _first_anchors(chain, then, topic_id, is_hidden)
-            if stored is None and is_hidden and not found:
-                found = _all_hidden(chain, *_main_scopes(chain))
+            found = stored[then][topic_id] or _first_anchors(chain, then, topic_id, is_hidden)
             anchors[scope][topic_id] = {
                 lang: Anchor(anchor.level, anchor.hashes[positions_in(anchor.hashes, present) >= 0], anchor.n_texts)
                 for lang, anchor in found.items()
@@ -163,7 +159,7 @@ def _texts_of_heirs(chain: Chain, outputs: Sequence[Output], scope: str, topic_i
 
 
 def store_anchors(chain: Chain, outputs: Sequence[Output]) -> list[dict]:
-    """Store the anchors for the revision that has these outputs, and return their record if there are any."""
+    """Store the anchors for the revision that has these outputs, and return the records of two copies."""
     if not chain.edits.by_scope:
         return []
     rows = []
@@ -183,4 +179,5 @@ def store_anchors(chain: Chain, outputs: Sequence[Output]) -> list[dict]:
         return {}
 
     output.build(make)
-    return [output.record]
+    (spare := output.spare).build(partial(spare.copy_all, output))
+    return [output.record, spare.record]

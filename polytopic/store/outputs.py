@@ -108,7 +108,7 @@ class Output:
 
     @property
     def spare(self) -> "Output":
-        """A fit's second copy. The fit that it followed could serve to make it again, but knows removed documents."""
+        """A second copy, for an output that follows from a revision which is not kept, such as a fit."""
         return replace(self, fingerprint=fingerprint(self.fingerprint, "spare"), written=[], _published=None)
 
     @property
