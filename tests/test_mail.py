@@ -36,6 +36,18 @@ FRAMES = {
         "FYI\n\nBegin forwarded message:\n\nFrom: Ann Lee\nTo: Tom\n\nDear Tom,\n{}\nRegards,\nAnn",
         "From: Tom Evans\nSent: 4 March\n\nFYI\n\nFrom: Ann Lee\nSent: 3 March\n\n{}",
         "On 4 March 2025, Ann Lee wrote:\n> Dear Tom,\n> {}\n> Regards,\n> Ann",
+        "Tom, {}",
+        "Hi Tom,\n\nthis is Kim Lee. {}",
+        "This is Kim Lee and {}",
+        "Hello, I am Oluwaseun Okafor. {}\nThanks,\nOluwaseun",
+        "Hey guys, Kim Lee here. {} Cheers, Kim",
+        "Hello,\nI am writing because {}\nRespectfully,\nKim Lee (she/her)",
+        "{}\nKind regards\nKim Lee\n\nHalden Ltd is registered in England and Wales, company no. 0123456.",
+        "CAUTION: This email originated from outside of the organization. "
+        "Do not click links or open attachments unless you recognize the sender.\n\nHi there\n\n{}",
+        "##- Please type your reply above this line -##\n\nThanks Tom.\n\n{}\n\nKim Lee",
+        "{}\n\n##- Please type your reply above this line -##\n\nYour loan is approved.",
+        "{}\n> Your loan is approved.\n\nThis email is confidential and meant only for the person named above.",
     ],
     "fr": [
         "Bonjour Madame Dupont,\n\nJ’espère que vous allez bien. {}\n\nMerci d'avance.\nCordialement,\nLuc de Vries",
@@ -45,6 +57,7 @@ FRAMES = {
         "Le 4 mars 2025 à 09:12, Léa <lea@banque.example> a écrit :\n> Prêt accordé.",
         "{}\n\nDe : Léa Dupont\nEnvoyé : mardi 4 mars 2025\nÀ : Luc\nObjet : Prêt\n\nPrêt accordé.",
         "Nom : Petit\nPrénom : Luc\nCourriel : luc@mail.example\nMessage : {}",
+        "Bonjour,\nJe suis Luc Petit. {}\nJe reste à votre disposition pour tout complément d'information.\nLuc",
     ],
     "de": [
         "Sehr geehrte Damen und Herren,\n\nmein Name ist Jan Weiß. {}\n\nMit freundlichen Gruessen\nJan Weiß\nBau GmbH",
@@ -52,24 +65,32 @@ FRAMES = {
         "Guten Tag Frau Dr. Müller,\n{}\n\nVon meinem iPhone gesendet",
         "{}\n\nAm 04.03.2025 um 09:12 schrieb Eva Müller <eva@bank.example>:\n> Ihr Kredit ist bewilligt.",
         "{}\n\nVon: Eva Müller\nGesendet: Dienstag, 4. März 2025\nAn: Jan\nBetreff: Kredit\n\nKredit bewilligt.",
+        "Moin,\nhier ist Uwe Weiß. {}\n\nViele Grüße aus Köln\nUwe Weiß",
+        "{}\n\nMit freundlichen Grüßen / Best regards\n\ni. A. Uwe Weiß\nEinkauf",
     ],
     "es": [
         "Estimada Sra. García:\n\nMe llamo Ana de la Cruz. {}\n\nQuedo a la espera de su respuesta.\nUn saludo,\nAna",
         "¡Hola! Buenos dias, {} Muchas gracias, Ana Ruiz",
         "{}\n\nEl mar, 4 mar 2025 a las 9:12, Luis (<luis@banco.example>) escribió:\n> Préstamo concedido.",
         "Nombre: Ana Ruiz\nTeléfono: 600 000 000\nMensaje: {}",
+        "A quien corresponda:\n\nLe escribe Ana Ruiz. {}\nAtte.\nAna Ruiz",
     ],
     "it": [
         "Gentile Sig.ra Rossi,\nmi chiamo Luca Neri e {}\n"
         "In attesa di un vostro riscontro, porgo cordiali saluti.\nLuca Neri",
         "Buongiorno a tutti, {} Grazie mille, Luca\nInviato da iPhone",
         "{}\n\nIl giorno mar 4 mar 2025 alle ore 09:12 Eva <eva@banca.example> ha scritto:\n> Prestito concesso.",
+        "Salve, sono Luca Neri. {}\nResto a disposizione per eventuali chiarimenti.\nCordiali saluti\nLuca\n\n"
+        "Rispetta l'ambiente: non stampare questa mail se non è necessario.",
     ],
     "hi": [
         "प्रिय श्री शर्मा जी,\n\nमेरा नाम राहुल वर्मा है। {}\n\nधन्यवाद,\nराहुल वर्मा",
         "नमस्ते टीम, {} सादर, राहुल वर्मा",
         "{}\n\nमंगल, 4 मार्च 2025 को 9:12 बजे सीमा <s@bank.example> ने लिखा:\n> आपका ऋण मंज़ूर हुआ।",
         "नाम: राहुल वर्मा\nईमेल: r@mail.example\nसंदेश: {}",
+        "महोदय,\nसविनय निवेदन है कि {}\nआपकी अति कृपा होगी।\nभवदीय,\nराहुल वर्मा",
+        "सर जी नमस्कार\nमैं राहुल वर्मा बोल रहा हूँ। {}\nसधन्यवाद\nराहुल\n\nयह ईमेल केवल इच्छित प्राप्तकर्ता के लिए है।",
+        "राहुल जी, {}",
     ],
 }
 
@@ -106,6 +127,15 @@ def test_english_frames_go_in_every_language(lang):
         ("en", "I get this error:\n> install failed"),
         ("en", "Tom wrote:\n> From: tom@mail.example\n> Date: 4 May\n> Rye rises.\nIt sinks.\n-- \nAnn"),
         ("en", "Dear Tom,"),
+        ("en", "Excel, my spreadsheet is gone."),
+        ("en", "Tom, Ann and I share the account."),
+        ("en", "This is Google Pay. It fails."),
+        ("en", "The photo was\nsent from my iPhone and never arrived."),
+        ("en", "The app shows\n\n> Payment declined"),
+        ("en", "The printer is broken\n--\nAlso the scanner makes a loud noise."),
+        ("en", "Tom wrote:\n> Rye rises.\nIt sinks if you leave it in the cold.\n\nRegards,\nAnn"),
+        ("hi", "मेरा नाम बिल में गलत है।"),
+        ("hi", "मैं अजय चौहान और रोहित के साथ आया।"),
         ("fr", "Cher, mais efficace."),
         ("de", "Liebe diese App!"),
         ("it", "Caro e lento."),
@@ -127,6 +157,9 @@ def test_what_only_looks_like_mail_stays(lang, text):
         ("Re: Rye\n\nTom wrote:\n> Rye rises.\n\nWhy?", "Rye Rye rises. Why?"),
         ("Rye\n\nFrom: Tom\nSubject: Rye\n\nIt rises.", "Rye Rye It rises."),
         ("It was late.\nFrom: Leeds\nTo: York\nI want a refund.", "It was late. I want a refund."),
+        ("Thanks Tom.\n\nProblem connecting to a database\n\nCheers\nKim", "Problem connecting to a database"),
+        ("Block it.\nThanks,\nAnn\nalso my parcel is late", "Block it. also my parcel is late"),
+        ("Hello, Apple Pay, cards and cash all fail.", "Apple Pay, cards and cash all fail."),
         ("Hello Kitty bag broke.", "Kitty bag broke."),
         ("Dear Tom,\nThanks for your help.\nAnn Lee", "Thanks for your help"),
         (
@@ -138,6 +171,13 @@ def test_what_only_looks_like_mail_stays(lang, text):
 )
 def test_subjects_postscripts_and_answered_quotes_stay(text, left):
     assert forms(text) == forms(left, keep_boilerplate=True)
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_a_text_is_blanked_alike_alone_and_among_many(lang):
+    mails = [frame.format(BODY[lang]) for frame in FRAMES[lang] + FRAMES["en"]]
+    alone = [blank_mail(pa.array([mail]), lang)[0].as_py() for mail in mails]
+    assert blank_mail(pa.array([*mails * 10, None]), lang).to_pylist() == [*alone * 10, None]
 
 
 @pytest.mark.parametrize("settings", [{"keep_boilerplate": True}, {"version": 1}])

@@ -31,6 +31,8 @@ def marked(texts, lang):
 def test_non_answers_are_marked_and_short_answers_are_not(lang):
     wanted, others = (f"{texts[lang]}|{texts['en']}".split("|") for texts in (NON_ANSWERS, ANSWERS))
     assert marked([*others, *wanted, None, "", "no " * 99], lang) == wanted
+    assert [text for text in others + wanted if marked([text], lang)] == wanted
+    assert marked((others + wanted) * 50, lang) == wanted * 50
     assert marked([], lang) == []
 
 

@@ -10,6 +10,9 @@ Span = tuple[int, int]
 # In characters, from the start and from the end of a message.
 _GREETING_WITHIN = 300
 _SIGN_OFF_WITHIN = 1500
+_SIGNATURE_WITHIN = 200
+_NOTICE_WITHIN = 300
+_LONGEST_NAMING = 40
 # In words.
 _LONGEST_NAME = 4
 _LONGEST_ADDRESS = 7
@@ -19,12 +22,14 @@ _MOST_SIGNATURE_LINES = 15
 
 WORDS = re.compile(WORD)
 _NEXT_WORD = re.compile(rf"[ \xa0\t]{{0,4}}(?:[/&] ?)?(@?{WORD})")
-_CONTACT = re.compile(r"(?<!\S)(?=\S{0,80}?(?:[@\d]|www\.|://|\w\.[a-z]{2}))\S+")
+# A number, an address, or pronouns such as "(she/her)".
+_CONTACT = re.compile(r"[@\d]|www\.|://|\w\.[a-z]{2}|^\(\w+/\w+\)")
 _LEADING_MARKS = re.compile(r"[\s¡|*_=-]*")
-_MARKS = re.compile(r"(?:[ \xa0\t,.!:;।–—~-]|(?<=[:;])\)|(?<=[:;]-)\))*")
+_MARKS = re.compile(r"(?:[ \xa0\t,.!:;।–—~/-]|(?<=[:;])\)|(?<=[:;]-)\))*")
 _ADDRESS_ENDS = re.compile(r"[ \xa0\t]*(?:[,!:;।.]+|[-–—](?= |\n)|(?=\n)|$)")
 _LINE_ENDS = re.compile(r"[ \xa0\t,!:.]*\n")
 _LINES = re.compile(r"[^\n]+")
+_PARAGRAPH = re.compile(r"[^\n]*(?:\n[^\n]+)*")
 _NAME_ENDS = re.compile(r"[,|/(•;–—]| - ")
 _UNKNOWN_SIGN_OFF = re.compile(r"(?<=[.!?] )(\w+)(?: [a-zà-ÿ]+){1,2}, (?=\w)")
 _POSTSCRIPT = re.compile(r"\s*p\.? ?p?s\b")
@@ -36,6 +41,7 @@ class Letter:
 
     def __init__(self, text: str, patterns: MailPatterns) -> None:
         self.text, self.patterns = text, patterns
+        self._is_stop_word, self._is_filler = patterns.is_stop_word, patterns.is_filler
         # The one letter whose lower case is longer would shift all positions.
         self.lower = text.replace("İ", "I").lower()
         self.is_mail = False
@@ -45,23 +51,23 @@ class Letter:
         self._found_signature = False
 
     def _words(self, start: int, stop: int) -> list[str]:
-        return WORDS.findall(_CONTACT.sub(" ", self.text[start:stop]))
-
-    def _is_stop_word(self, word: str) -> bool:
-        word = word.lower().replace("’", "'")
-        return word in self.patterns.stop_words or word.rpartition("'")[0] in self.patterns.stop_words
+        """Return the words of a span, less contact details."""
+        words = []
+        for chunk in self.text[start:stop].split():
+            if chunk.isalpha():
+                words.append(chunk)
+            elif not _CONTACT.search(chunk):
+                words += WORDS.findall(chunk)
+        return words
 
     def has_content(self, spans: list[Span]) -> bool:
         words = (word[0] for span in spans for word in WORDS.finditer(self.text, *span))
         return any(len(word) > 1 and word[0].isalpha() and not self._is_stop_word(word) for word in words)
 
-    def _is_filler(self, word: str) -> bool:
-        return bool(self.patterns.particle.fullmatch(word.lower()) or self.patterns.addressee.fullmatch(word.lower()))
-
     def is_name(self, words: list[str], most_uncapitalised: int = 0) -> bool:
         """Tell whether words can be a name: all capitalised, or else few and none of them a stop word."""
         own = [word for word in words if not self._is_filler(word)]
-        if len(own) > _LONGEST_NAME or any(self.patterns.not_name.fullmatch(word.lower()) for word in own):
+        if len(own) > _LONGEST_NAME or any(map(self.patterns.is_no_name, own)):
             return False
         # "Will" and "May" are names too, but only title case shows it.
         if all(
@@ -74,10 +80,22 @@ class Letter:
 
     def is_contact(self, start: int, stop: int) -> bool:
         """Tell whether a span holds only names, titles, numbers and addresses."""
-        words = self._words(start, stop)
+        if stop - start > _SIGN_OFF_WITHIN or len(words := self._words(start, stop)) > _LONGEST_INLINE_SIGNATURE:
+            return False
         others = [word for word in words if not (word[0].isupper() or self._is_filler(word))]
         is_shouted = self.text[start:stop].isupper() and any(map(self._is_stop_word, words))
-        return not is_shouted and len(words) <= _LONGEST_INLINE_SIGNATURE and len(others) <= len(words) // 5
+        return not is_shouted and len(others) <= len(words) // 5
+
+    def _is_person(self, words: list[str], end: int, stop: int) -> bool:
+        """Tell "Kim Lee" from "Google Pay": it starts with a first name or a title, or signs the text after `end`."""
+        if not (words and self.is_name(words, 1) and not words[0][0].islower()):
+            return False
+        addressee = self.patterns.addressee.fullmatch(words[0].lower())
+        if words[0].lower() in self.patterns.first_names or (addressee and addressee.lastgroup == "titles"):
+            return True
+        ending = self.text[max(end, stop - _SIGNATURE_WITHIN) : stop]
+        lines = (line.strip(" -") for line in re.split("[\n,]", ending)[1:])
+        return len(words) > 1 and any(line in (words[0], " ".join(words)) for line in lines)
 
     def _following_words(self, start: int, stop: int) -> list[Span]:
         """Return the words up to the next mark. The full stop of a title or an initial is none."""
@@ -89,34 +107,58 @@ class Letter:
             found.append(word.span(1))
         return found
 
+    def _after_name(self, start: int, stop: int) -> int:
+        """Return where a name and its comma end, as in "Tom, my card", or `start` if no one is addressed so."""
+        if self.text[start].islower() or self.text.find(",", start, start + _SIGNATURE_WITHIN) < 0:
+            return start
+        if not (spans := self._following_words(start, stop)):
+            return start
+        words, end = [self.text[slice(*span)] for span in spans], spans[-1][1]
+        comma = _ADDRESS_ENDS.match(self.lower, end, stop)
+        if not (comma and comma[0].strip() == ","):
+            return start
+        at = _skip(_MARKS, self.lower, end, stop)
+        if self.is_name(words) and words[0][0].isupper():
+            is_polite = self.patterns.opening.match(self.lower, at) or self.patterns.introduction.match(self.lower, at)
+            if is_polite or _LINE_ENDS.match(self.lower, end, stop):
+                return comma.end()
+        # In "Tom, Ann and I" and "Tom, 34, said" no one is addressed.
+        following = word[0] if (word := WORDS.match(self.text, at, stop)) else "0"
+        goes_on = following[0].isalpha() and (not following.istitle() or self._is_stop_word(following))
+        is_first_name = words[0].lower() in self.patterns.first_names and all(map(self._is_filler, words[1:]))
+        return comma.end() if is_first_name and goes_on else start
+
+    def _after_thanks(self, thanks: re.Match, stop: int) -> int:
+        """Return where a first line such as "Thanks, Tom." ends, or where it starts if no message follows."""
+        at = thanks.end() + self.lower.startswith(",", thanks.end())
+        spans = self._following_words(at, stop)
+        words = [self.text[slice(*span)] for span in spans]
+        if thanks.lastgroup == "closings" and words and self.is_name(words):
+            line = _LINE_ENDS.match(self.lower, spans[-1][1], stop)
+            if line and self._is_person(words, stop, stop) and not self.is_contact(line.end(), stop):
+                self.pleasantries.append(thanks.span())
+                return line.end()
+        return thanks.start()
+
     def _after_greeting(self, start: int, stop: int) -> int:
         """Return where the greeting at `start` ends, or `start` if there is none."""
-        greeting = self.patterns.greeting.match(self.lower, start, stop)
-        after = greeting.end() if greeting else start
-        is_certain = bool(greeting and greeting.lastgroup == "greetings")
+        if not (greeting := self.patterns.greeting.match(self.lower, start, stop)):
+            thanks = self.patterns.sign_off.match(self.lower, start, stop)
+            return self._after_thanks(thanks, stop) if thanks else self._after_name(start, stop)
+        after, is_certain = greeting.end(), greeting.lastgroup == "greetings"
         spans = self._following_words(after, stop)
         words, end = [self.text[slice(*span)] for span in spans], spans[-1][1] if spans else after
         ends, line = _ADDRESS_ENDS.match(self.lower, end, stop), _LINE_ENDS.match(self.lower, end, stop)
-        if not greeting:
-            # A name and a comma address someone if the line ends there, or a pleasantry follows.
-            if not (ends and ends[0].strip() == "," and words and self.is_name(words) and words[0][0].isupper()):
-                return start
-            if self.patterns.sign_off.match(self.lower, start, stop):
-                return start
-            at = _skip(_MARKS, self.lower, end, stop)
-            is_polite = self.patterns.opening.match(self.lower, at) or self.patterns.introduction.match(self.lower, at)
-            return ends.end() if line or is_polite else start
         if ends and (words or is_certain):
             has_comma = "," in ends[0]
             names_team = bool(words and self.patterns.addressee.fullmatch(words[-1].lower()))
-            most = (
-                3
-                if line and (has_comma or is_certain)
-                else 2
-                if names_team
-                else int(has_comma and not self.text[start].isupper())
-            )
-            if self.is_name(words, most):
+            if line and (has_comma or is_certain):
+                most_uncapitalised = 3
+            elif names_team:
+                most_uncapitalised = 2
+            else:
+                most_uncapitalised = int(has_comma and not self.text[start].isupper())
+            if self.is_name(words, most_uncapitalised):
                 return ends.end() if words else self._after_addressee(ends.end(), stop)
         return self._after_unmarked_address(spans, after if is_certain else start)
 
@@ -125,7 +167,8 @@ class Letter:
         spans = self._following_words(start, stop)
         words = [self.text[slice(*span)] for span in spans]
         if spans and (ends := _ADDRESS_ENDS.match(self.lower, spans[-1][1], stop)) and self.is_name(words):
-            is_set_off = _LINE_ENDS.match(self.lower, spans[-1][1], stop) or ends[0].strip() in ("!", ",")
+            mark, is_known = ends[0].strip(), self._is_filler(words[-1]) or self._is_person(words, stop, stop)
+            is_set_off = _LINE_ENDS.match(self.lower, spans[-1][1], stop) or mark == "!" or (mark == "," and is_known)
             if is_set_off and not self.patterns.greeting.match(self.lower, spans[0][0], stop):
                 return ends.end()
         return start
@@ -165,7 +208,26 @@ class Letter:
             return start
         if length < len(words) and self.patterns.particle.fullmatch(words[length].lower()):
             length += 1
+        elif length < len(words) and name[0].upper() == name[0].lower():
+            # Without capitals, only what follows tells a name from "my name on the bill".
+            return start
         return _skip(_MARKS, self.lower, spans[length - 1][1], stop)
+
+    def _after_self_naming(self, start: int, stop: int) -> int:
+        """Return where "this is Kim Lee" or "Kim Lee here" ends, or `start` if no person is named so."""
+        before = self.patterns.before_name.match(self.lower, start, stop)
+        if not (before or self.patterns.after_name.search(self.lower, start, min(stop, start + _LONGEST_NAMING))):
+            return start
+        words: list[str] = []
+        for first, end in self._following_words(before.end() if before else start, stop)[:_LONGEST_NAME]:
+            words.append(self.text[first:end])
+            after = self.patterns.after_name.match(self.lower, end, stop)
+            mark = _ADDRESS_ENDS.match(self.lower, after.end() if after else end, stop)
+            joined = _NEXT_WORD.match(self.lower, end, stop) if words[0].istitle() else None
+            ending = mark or (joined if joined and joined[1] in self.patterns.conjunctions else None)
+            if (before or after) and ending and not self._is_filler(words[-1]) and self._is_person(words, end, stop):
+                return ending.end()
+        return start
 
     def _body_start(self, start: int, stop: int) -> int:
         first = _skip(_LEADING_MARKS, self.lower, start, stop)
@@ -173,10 +235,12 @@ class Letter:
             if opening := self.patterns.opening.match(self.lower, at, stop):
                 self.pleasantries.append(opening.span())
                 end = opening.end()
-            elif (end := self._after_introduction(at, stop)) == at and (
-                at == first or self.patterns.greeting.match(self.lower, at, stop)
-            ):
+            else:
+                end = self._after_introduction(at, stop)
+            if end == at and (at == first or self.patterns.greeting.match(self.lower, at, stop)):
                 end = self._after_greeting(at, stop)
+            if end == at:
+                end = self._after_self_naming(at, stop)
             if end == at:
                 break
             start, self.is_mail = end, True
@@ -188,14 +252,22 @@ class Letter:
         said = self._words(colon, stop) if colon >= 0 else []
         return any(map(self._is_stop_word, said)) and any(word.islower() and not self._is_filler(word) for word in said)
 
+    def _is_prose(self, start: int, stop: int) -> bool:
+        """Tell whether a line is a sentence or a turn in a chat, by its length, its last mark or its grammar."""
+        words = self._words(start, stop)
+        grammar = [word for word in words if word.islower() and self._is_stop_word(word) and not self._is_filler(word)]
+        has_full_stop = self.text[start:stop].rstrip()[-1] in ".?!।"
+        is_sentence = has_full_stop or len(words) > _LONGEST_SIGNATURE_LINE or len(grammar) > 1
+        return self._is_turn(start, stop) or (is_sentence and not self.is_contact(start, stop))
+
     def _signature_end(self, lines: list[Span], stop: int) -> int:
-        """Return where the first of the lines starts that is prose, and so no part of a signature."""
+        """Return where the first of the lines starts that is prose of the writer's, and not a legal notice."""
         for start, end in lines:
-            is_short = len(self._words(start, end)) <= _LONGEST_SIGNATURE_LINE
-            is_sentence = self.text[start:end].rstrip()[-1] in ".?!।" or not is_short
-            is_prose = self._is_turn(start, end) or (is_sentence and not self.is_contact(start, end))
-            if is_prose or _POSTSCRIPT.match(self.lower, start, end):
+            if _POSTSCRIPT.match(self.lower, start, end):
                 return start
+            if self._is_prose(start, end):
+                paragraph_end = _skip(_PARAGRAPH, self.lower, start, min(stop, start + _NOTICE_WITHIN))
+                return stop if self.patterns.notice.search(self.lower, start, paragraph_end) else start
         return stop
 
     def _lines(self, start: int, stop: int) -> list[Span]:
@@ -213,7 +285,7 @@ class Letter:
         """Tell whether a line starts with a name, and holds at most a title and contact details besides."""
         name_end = found.start() if (found := _NAME_ENDS.search(self.text, line[0] + 1, line[1])) else line[1]
         words = self._words(line[0], name_end)
-        if "?" in self.text[slice(*line)] or any(self.patterns.not_name.fullmatch(word.lower()) for word in words):
+        if "?" in self.text[slice(*line)] or any(map(self.patterns.is_no_name, words)):
             return False
         if self._is_turn(*line):
             return False
@@ -224,7 +296,7 @@ class Letter:
     def _after_sign_off(self, sign_off: re.Match, start: int, stop: int) -> int | None:
         """Return where a sign-off's signature ends, or None if the phrase is part of the message."""
         before = self.text[max(start, sign_off.start() - 4) : sign_off.start()].rstrip(" \t\xa0¡")[-1:]
-        is_certain, opens_line = sign_off.lastgroup == "sign_offs", before in ("", "\n")
+        is_certain, opens_line = sign_off.lastgroup == "sign_offs", before in ("", "\n", "/")
         opens_sentence = opens_line or before in ".!?।)" or self.text[sign_off.start()].isupper()
         after = _skip(_MARKS, self.lower, sign_off.end(), stop)
         lines = self._lines(after, stop)
@@ -259,20 +331,27 @@ class Letter:
 
     def _before_footer(self, start: int, stop: int) -> int:
         """Find a disclaimer, "Sent from my iPhone" or the two hyphens that mail programs put above a signature."""
-        for footer in self.patterns.footer.finditer(self.lower, start, stop):
+        for footer in self.patterns.footer.find(self.lower, start, stop):
             before = self.text[max(start, footer.start() - 4) : footer.start()].rstrip(" \t")[-1:]
-            if not before.isalpha() or self.text[footer.start()].isupper() or footer.end() == stop:
+            # A line that starts in lower case and goes on may be the rest of a wrapped sentence.
+            goes_on = self.text[footer.start()].islower() and _NEXT_WORD.match(self.lower, footer.end(), stop)
+            is_wrapped = goes_on and self.text[max(start, footer.start() - 4) : footer.start()].rstrip()[-1:].isalpha()
+            if self.text[footer.start()].isupper() or footer.end() == stop or not (before.isalpha() or is_wrapped):
                 stop, self.is_mail = footer.start(), True
                 break
         if (delimiter := _DELIMITER.search(self.text, start, stop)) and self.has_content([(0, delimiter.start())]):
-            return delimiter.start()
+            # Mail programs put a space after the hyphens. People who draw a line do not, and may write on below it.
+            word = WORDS.search(self.text, delimiter.end(), stop)
+            writes_on = word and " " not in delimiter[0] and self._is_stop_word(word[0]) and len(word[0]) > 1
+            if not (writes_on and not self.is_contact(delimiter.end(), stop)):
+                return delimiter.start()
         return stop
 
     def _without_sign_offs(self, start: int, stop: int) -> list[Span]:
         """Work back from the end, since a sign-off counts only if nothing but a signature follows it."""
         afterwards: list[Span] = []
         near = max(start, stop - _SIGN_OFF_WITHIN)
-        for sign_off in reversed(list(self.patterns.sign_off.finditer(self.lower, near, stop))):
+        for sign_off in reversed(list(self.patterns.sign_off.find(self.lower, near, stop))):
             if (end := self._after_sign_off(sign_off, start, stop)) is not None:
                 self._found_signature |= bool(WORDS.search(self.text, sign_off.end(), end))
                 afterwards.insert(0, (end, stop))
@@ -292,9 +371,7 @@ class Letter:
 
     def _without_introductions(self, start: int, stop: int) -> list[Span]:
         spans = []
-        for found in islice(
-            self.patterns.introduction.finditer(self.lower, start, min(stop, start + _GREETING_WITHIN)), 2
-        ):
+        for found in islice(self.patterns.introduction.find(self.lower, start, min(stop, start + _GREETING_WITHIN)), 2):
             if found.start() >= start and (end := self._after_introduction(found.start(), stop)) > found.start():
                 spans.append((start, found.start()))
                 start = end

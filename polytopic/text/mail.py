@@ -3,45 +3,49 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import reduce
-from itertools import islice, pairwise
+from itertools import pairwise
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.text.letter import WORDS, Letter, Span
-from polytopic.text.mail_patterns import MailPatterns, Signs, mail_patterns
+from polytopic.text.mail_patterns import REPLY_MARK, MailPatterns, mail_patterns
+from polytopic.text.mail_signs import may_be_mail
 
 # How far down a thread to look for a message that says something.
 _MOST_MESSAGES = 5
 _MOST_HEADERS = 8
+_MOST_PASTED_LINES = 2
 # In characters.
 _LONGEST_FIELD = 300
 _LONGEST_LABEL = 40
 _NEXT_LINE = 12
-_HEAD = 150
-_TAIL = 300
 _LONGEST_ATTRIBUTION = 400
-_QUOTED_LINES = re.compile(r"(?:^[ \t]*(?:>|&gt;|\|>)[^\n]*\n?)+", re.MULTILINE)
+_QUOTED_LINE = r"\n[ \t]*(?:>|&gt;|\|>)[^\n]*"
+_QUOTED_LINES = re.compile(f"{_QUOTED_LINE}(?:{_QUOTED_LINE})*")
 # Only in a text that says whom it quotes, since tables and lists start their lines with these too.
 _QUOTED_IN_ANY_STYLE = re.compile(r"(?:^[ \t]*(?:\w{0,6}>|&gt;|[|:#}\]%$+*=])[^\n]*\n?)+", re.MULTILINE)
 _REPLY_MARKS = re.compile(r"(?:[ \t]*(?:(?:re|fwd?|aw|wg|tr|rv|r|i)[ \xa0]?:|\[[^\]\n]{1,30}\]))*")
-_TITLE = re.compile(r"\s*(?:(?:re|fwd?|aw|wg|tr|rv) ?: *)+([^\n]{0,150})\n")
+_TITLE = re.compile(rf"\s*(?:{REPLY_MARK} *)+([^\n]{{0,150}})\n")
 _VALUE = re.compile(r"\s{0,4}[^\n]*")
-_COLON = re.compile(":")
+# Not that of a time or a link.
+_COLON = re.compile(r":(?<!\d:)(?!//)")
 
 
 def _labels(letter: Letter) -> list[re.Match]:
     """Find the labels of headers and forms. Alone, "Phone:" or "Date:" may as well be the writer's own word."""
     found, end = [], 0
     for colon in _COLON.finditer(letter.text):
-        label = letter.patterns.label.search(letter.lower, max(end, colon.start() - _LONGEST_LABEL), colon.end() + 2)
+        start = max(end, colon.start() - _LONGEST_LABEL)
+        start = max(start, letter.text.rfind("\n", start, colon.start()))
+        label = next(letter.patterns.label.find(letter.lower, start, colon.end() + 2), None)
         end = max(colon.end(), label.end() if label else 0)
         if label:
             before = letter.text[max(label.start() - 4, 0) : label.start()].rstrip(" \t*")[-1:]
             if before in "\n|;" or not letter.text[label.start()].islower():
                 found.append(label)
+    if not found:
+        return []
     first_word = word.start() if (word := WORDS.search(letter.text)) else 0
     is_close = [False, *(b.start() - a.end() < _LONGEST_FIELD for a, b in pairwise(found)), False]
     return [
@@ -153,18 +157,50 @@ def _unquoted(letter: Letter) -> Letter:
     return Letter(re.sub(r"(?m)^[ \t]*(?:>|&gt;)", lambda mark: " " * len(mark[0]), letter.text), letter.patterns)
 
 
+def _quotes(letter: Letter, attributions: list[Span], start: int) -> list[Span]:
+    """Return each run of quoted lines."""
+    # The line feed in front lets the first line match, and moves each match on by the line feed that it starts with.
+    runs = _QUOTED_LINES.finditer(f"\n{letter.text}", start)
+    quotes = [(run.start(), min(run.end(), len(letter.text))) for run in runs]
+    if not quotes and attributions:
+        below = attributions[0][1]
+        if _QUOTED_IN_ANY_STYLE.search(letter.text, below, below + _NEXT_LINE):
+            return [quote.span() for quote in _QUOTED_IN_ANY_STYLE.finditer(letter.text, below)]
+    return quotes
+
+
+def _separators(letter: Letter, start: int) -> list[Span]:
+    """Return the lines such as "-----Original Message-----". Plain search rules out most texts."""
+    if not any(map(letter.lower.__contains__, letter.patterns.separator_beginnings)):
+        return []
+    return [found.span() for found in letter.patterns.separator.finditer(letter.lower, start)]
+
+
+def _is_pasted(letter: Letter, start: int, quote: Span) -> bool:
+    """Tell whether the writer's sentence runs into a quote, as "I get this error:" or "The app shows" do."""
+    above = letter.text[start : quote[0]].rstrip()
+    words = above.rpartition("\n")[2].split()
+    is_unfinished = len(words) > 2 and words[-1].isalpha() and words[-1].islower()
+    return above.endswith(":") or (is_unfinished and letter.text.count("\n", *quote) <= _MOST_PASTED_LINES)
+
+
+def _is_next_subject(letter: Letter, labels: list[re.Match], start: int, stop: int) -> bool:
+    """Tell whether a span is only a title that the headers below it repeat, and so no message of its own."""
+    for label in labels:
+        if label.lastgroup == "subjects" and label.start() > stop:
+            subject = letter.text[label.end() : label.end() + _LONGEST_FIELD].partition("\n")[0]
+            return subject.strip() == letter.text[start:stop].strip()
+    return False
+
+
 def _own_spans(letter: Letter, start: int = 0, depth: int = 0) -> list[Span]:
     """Return the first message from `start` that says something, and the subjects down to it."""
     stop, labels = len(letter.text), _labels(letter)
-    attributions = [span for span in _attributions(letter) if span[0] >= start]
-    quotes = [quote.span() for quote in _QUOTED_LINES.finditer(letter.text, start)]
-    if (
-        not quotes
-        and attributions
-        and _QUOTED_IN_ANY_STYLE.search(letter.text, attributions[0][1], attributions[0][1] + _NEXT_LINE)
-    ):
-        quotes = [quote.span() for quote in _QUOTED_IN_ANY_STYLE.finditer(letter.text, attributions[0][1])]
-    separators = [found.span() for found in letter.patterns.separator.finditer(letter.lower, start)]
+    attributions = [span for span in _attributions(letter) if span[0] >= start] if ":" in letter.text else []
+    quotes, separators = _quotes(letter, attributions, start), _separators(letter, start)
+    if not (labels or attributions or quotes or separators):
+        return letter.body(start, stop)
+
     # The message's own headers come before its first word.
     first_word = found.start() if (found := WORDS.search(letter.text, start)) else stop
     in_headers = any(label.start() == first_word and label.lastgroup != "bodies" for label in labels)
@@ -174,8 +210,7 @@ def _own_spans(letter: Letter, start: int = 0, depth: int = 0) -> list[Span]:
     end, resumes = min([*separators, *headers], default=(stop, stop))
     quotes = [quote for quote in quotes if quote[0] < end]
 
-    # As in "I get this error:".
-    is_pasted = quotes and not attributions and letter.text[start : quotes[0][0]].rstrip().endswith(":")
+    is_pasted = quotes and not attributions and _is_pasted(letter, start, quotes[0])
     is_answered = bool(quotes) and _is_answered(letter, quotes, attributions, end)
     if is_answered and not (in_headers or letter.patterns.greeting.match(letter.lower, first_word)):
         # A post in a discussion has no frame of one writer's, and who takes part in it says what it is about.
@@ -187,13 +222,9 @@ def _own_spans(letter: Letter, start: int = 0, depth: int = 0) -> list[Span]:
     end, resumes = min([(end, resumes), *attributions, *((first, first) for first, _ in quotes[:1])])
     letter.is_mail |= end < stop
     subjects, body = _message(letter, labels, start, end)
-    # A title that the headers below repeat is no message of its own.
-    is_title = any(
-        letter.text[label.end() : label.end() + _LONGEST_FIELD].partition("\n")[0].strip()
-        == letter.text[start:end].strip()
-        for label in islice((label for label in labels if label.lastgroup == "subjects" and label.start() > end), 1)
-    )
-    if end == stop or (letter.has_content(body) and not is_title) or depth == _MOST_MESSAGES:
+    if end == stop or depth == _MOST_MESSAGES:
+        return subjects + body
+    if letter.has_content(body) and not _is_next_subject(letter, labels, start, end):
         return subjects + body
     return subjects + body + _own_spans(_unquoted(letter), resumes, depth + 1)
 
@@ -205,33 +236,21 @@ def _blanked(text: str, patterns: MailPatterns) -> str:
     own = [title.span(1), *_own_spans(letter, title.end())] if title else _own_spans(letter)
     for spans in (own, letter.pleasantries):
         if any(WORDS.search(text, *span) for span in spans):
-            break
-    else:
-        return text
+            return _blank_between(text, spans)
+    return text
+
+
+def _blank_between(text: str, spans: list[Span]) -> str:
     pieces, end = [], 0
     for start, stop in [*sorted(spans), (len(text), len(text))]:
         if start > end:
             gap = text[end:start]
+            n_bytes = len(gap.encode())
             # A blank line ends the sentence before the gap.
-            pieces.append(gap if gap.isspace() else "\n\n".ljust(len(gap.encode()))[: len(gap.encode())])
+            pieces.append(gap if gap.isspace() else "\n\n".ljust(n_bytes)[:n_bytes])
         pieces.append(text[max(start, end) : stop])
         end = max(end, start, stop)
     return "".join(pieces)
-
-
-def _show_signs(texts: pa.Array, signs: Signs) -> np.ndarray:
-    """Mark the texts that may be mail, without reading all of a long one: a fixed first character is found quickly."""
-
-    def holding(texts: pa.Array, *patterns: str) -> np.ndarray:
-        found = (pc.match_substring_regex(texts, pattern).fill_null(False) for pattern in patterns)
-        return np.array(reduce(pc.or_, found))
-
-    marked = holding(texts, *signs.lines)
-    marked |= holding(pc.utf8_slice_codeunits(texts, 0, _HEAD), signs.head)
-    marked |= holding(pc.utf8_slice_codeunits(texts, -_TAIL), signs.tail)
-    may_quote = ~marked & holding(texts, "@", r":(?: ?\d|[ \t]*\n)", "--")
-    marked[may_quote] = holding(texts.filter(may_quote), signs.thread)
-    return marked
 
 
 def blank_mail(texts: pa.Array, lang: str) -> pa.Array:
@@ -239,9 +258,9 @@ def blank_mail(texts: pa.Array, lang: str) -> pa.Array:
 
     Every byte that stays keeps its position, and no text loses all of its words.
     """
-    patterns = mail_patterns(lang)
-    chosen = _show_signs(texts, patterns.signs)
+    chosen = may_be_mail(texts, lang)
     if not chosen.any():
         return texts
+    patterns = mail_patterns(lang)
     changed = [_blanked(text, patterns) for text in texts.filter(chosen).to_pylist()]
     return pc.replace_with_mask(texts, chosen, pa.array(changed, texts.type))

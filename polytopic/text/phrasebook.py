@@ -3,9 +3,15 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from polytopic.languages import RESOURCES, check_language
 
+_NOTHING = r"[^\s\S]"
 # What people type for a character, besides leaving out its accent.
 _TYPED = {
     "ä": "(?:ä|ae|a\u0308?)",
@@ -23,6 +29,15 @@ _TYPED = {
     # Any words within one sentence.
     "…": r"[^.!?\n]*",
 }
+# In more text than this nearly every phrase may occur, so it does not pay to look.
+_MOST_BYTES_TO_SAMPLE = 8000
+# In characters: enough to tell "i hope" from "i have".
+_BEGINNING = 6
+# The letters that are typed in one way only.
+_LETTERS = "a-z\u0903-\u093b\u093d-\u0963"
+_PLAIN = re.compile(rf"(?:[ {_LETTERS}](?![?*{{]))*")
+_NOT_LETTERS = re.compile(f"[^{_LETTERS}]+")
+_CHARACTER = re.compile(r"\[.*?\]|\{.*?\}|([^a-z|)?])")
 
 
 def _as_typed(character: str) -> str:
@@ -32,20 +47,85 @@ def _as_typed(character: str) -> str:
     return _TYPED.get(character, character)
 
 
+@cache
 def _pattern(phrase: str) -> str:
     """Leave classes and counts, such as [0-9]{1,4}, as they are."""
-    return re.sub(r"\[.*?\]|\{.*?\}|(.)", lambda part: _as_typed(part[1]) if part[1] else part[0], phrase)
+    return _CHARACTER.sub(lambda part: _as_typed(part[1]) if part[1] else part[0], phrase)
 
 
-def read_phrases(name: str, lang: str) -> dict[str, str]:
-    """Return a pattern for each list in the file of that name, for `re` and RE2 alike, to match in lower case.
+def _first_group(phrase: str) -> tuple[list[str], str]:
+    """Split "(a|b)?c" into the choices "a", "b" and "", and the rest "c"."""
+    choices, start, depth = [], 1, 0
+    for mark in re.finditer("[(|)]", phrase):
+        if depth == 1 and mark[0] != "(":
+            choices.append(phrase[start : mark.start()])
+            start = mark.end()
+        depth += {"(": 1, "|": 0, ")": -1}[mark[0]]
+        if not depth:
+            break
+    rest = phrase[start:]
+    if rest.startswith("?"):
+        return [*choices, ""], rest[1:]
+    return choices, rest
 
-    English phrases occur in every language, so they are always included.
-    """
+
+def _beginnings(phrase: str, length: int = _BEGINNING) -> Iterator[str]:
+    """Yield strings of which every match of the phrase starts with one. "(i )?hope" gives "i hope" and "hope"."""
+    plain = found[0] if (found := _PLAIN.match(phrase)) else ""
+    if len(plain) < length and phrase.startswith("(", len(plain)):
+        choices, rest = _first_group(phrase[len(plain) :])
+        if not rest.startswith(("*", "+", "{")):
+            for choice in choices:
+                yield from _beginnings(plain + choice + rest, length)
+            return
+    yield plain[:length]
+
+
+class Phrasebook:
+    """Lists of phrases by their keys. Their patterns are for `re` and RE2 alike, and match in lower case."""
+
+    def __init__(self, lists: dict[str, list[str]]) -> None:
+        self._lists = lists
+
+    def any_of(self, *keys: str) -> str:
+        """Return a pattern for the phrases of these lists. The first that matches wins, so the longest come first."""
+        phrases = (phrase for key in keys for phrase in sorted(self._lists.get(key, []), key=len, reverse=True))
+        return f"(?:{'|'.join(map(_pattern, phrases)) or _NOTHING})"
+
+    def beginnings(self, *keys: str, length: int = _BEGINNING) -> set[str]:
+        """Return strings of which every phrase of these lists starts with one."""
+        phrases = (phrase for key in keys for phrase in self._lists.get(key, []))
+        return {start for phrase in phrases for start in _beginnings(phrase, length)}
+
+    @cached_property
+    def _by_beginning(self) -> list[tuple[str, str, str]]:
+        return [
+            (f" {start}", key, phrase)
+            for key, phrases in self._lists.items()
+            for phrase in phrases
+            for start in dict.fromkeys(_beginnings(phrase))
+        ]
+
+    def narrowed_to(self, texts: pa.Array) -> "Phrasebook":
+        """Leave out phrases that start at no word of the texts.
+
+        Arrow compiles a pattern anew at each call, which for all phrases takes far longer than to search a few texts.
+        """
+        if (pc.sum(pc.binary_length(texts)).as_py() or 0) > _MOST_BYTES_TO_SAMPLE:
+            return self
+        words = _NOT_LETTERS.sub(" ", f" {' '.join(filter(None, texts.to_pylist()))} ".casefold())
+        lists: dict[str, list[str]] = {}
+        for key, phrase in dict.fromkeys((key, phrase) for start, key, phrase in self._by_beginning if start in words):
+            lists.setdefault(key, []).append(phrase)
+        return Phrasebook(lists)
+
+
+@cache
+def read_phrases(name: str, lang: str) -> Phrasebook:
+    """Read the file of that name. English phrases occur in every language, so they are always included."""
     lists: dict[str, list[str]] = {}
     for code in dict.fromkeys([check_language(lang), "en"]):
         if (path := RESOURCES / code / f"{name}.toml").exists():
             for key, entries in tomllib.loads(path.read_text(encoding="utf-8")).items():
                 lists.setdefault(key, []).extend(filter(None, map(str.strip, re.split("[;\n]", entries))))
-    # The first phrase that matches wins, so the longest come first.
-    return {key: "|".join(map(_pattern, sorted(phrases, key=len, reverse=True))) for key, phrases in lists.items()}
+    return Phrasebook(lists)
