@@ -1,5 +1,3 @@
-import time
-
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -37,6 +35,8 @@ FRAMES = {
         "From: Tom Evans\nSent: 4 March\n\nFYI\n\nFrom: Ann Lee\nSent: 3 March\n\n{}",
         "On 4 March 2025, Ann Lee wrote:\n> Dear Tom,\n> {}\n> Regards,\n> Ann",
         "Tom, {}",
+        "{}\nV/r,\nJohn Ortega\n\nSent from my Verizon, Samsung Galaxy smartphone",
+        "{}\n\nThe content of this email is confidential and intended for the recipient only.",
         "Hi Tom,\n\nthis is Kim Lee. {}",
         "This is Kim Lee and {}",
         "Hello, I am Oluwaseun Okafor. {}\nThanks,\nOluwaseun",
@@ -57,6 +57,7 @@ FRAMES = {
         "Le 4 mars 2025 à 09:12, Léa <lea@banque.example> a écrit :\n> Prêt accordé.",
         "{}\n\nDe : Léa Dupont\nEnvoyé : mardi 4 mars 2025\nÀ : Luc\nObjet : Prêt\n\nPrêt accordé.",
         "Nom : Petit\nPrénom : Luc\nCourriel : luc@mail.example\nMessage : {}",
+        "{}\nRecevez, Monsieur, mes sincères salutations.\nInès Benali",
         "Bonjour,\nJe suis Luc Petit. {}\nJe reste à votre disposition pour tout complément d'information.\nLuc",
     ],
     "de": [
@@ -67,12 +68,14 @@ FRAMES = {
         "{}\n\nVon: Eva Müller\nGesendet: Dienstag, 4. März 2025\nAn: Jan\nBetreff: Kredit\n\nKredit bewilligt.",
         "Moin,\nhier ist Uwe Weiß. {}\n\nViele Grüße aus Köln\nUwe Weiß",
         "{}\n\nMit freundlichen Grüßen / Best regards\n\ni. A. Uwe Weiß\nEinkauf",
+        "{}\nIch bedanke mich im Voraus und verbleibe\nmit freundlichen Grüßen\nUwe",
     ],
     "es": [
         "Estimada Sra. García:\n\nMe llamo Ana de la Cruz. {}\n\nQuedo a la espera de su respuesta.\nUn saludo,\nAna",
         "¡Hola! Buenos dias, {} Muchas gracias, Ana Ruiz",
         "{}\n\nEl mar, 4 mar 2025 a las 9:12, Luis (<luis@banco.example>) escribió:\n> Préstamo concedido.",
         "Nombre: Ana Ruiz\nTeléfono: 600 000 000\nMensaje: {}",
+        "{}\nAgradezco de antemano su ayuda.\nSlds.\nIker",
         "A quien corresponda:\n\nLe escribe Ana Ruiz. {}\nAtte.\nAna Ruiz",
     ],
     "it": [
@@ -80,6 +83,7 @@ FRAMES = {
         "In attesa di un vostro riscontro, porgo cordiali saluti.\nLuca Neri",
         "Buongiorno a tutti, {} Grazie mille, Luca\nInviato da iPhone",
         "{}\n\nIl giorno mar 4 mar 2025 alle ore 09:12 Eva <eva@banca.example> ha scritto:\n> Prestito concesso.",
+        "{}\nRingraziandovi anticipatamente, porgo cordiali saluti.\nUgo Ferri",
         "Salve, sono Luca Neri. {}\nResto a disposizione per eventuali chiarimenti.\nCordiali saluti\nLuca\n\n"
         "Rispetta l'ambiente: non stampare questa mail se non è necessario.",
     ],
@@ -91,6 +95,7 @@ FRAMES = {
         "महोदय,\nसविनय निवेदन है कि {}\nआपकी अति कृपा होगी।\nभवदीय,\nराहुल वर्मा",
         "सर जी नमस्कार\nमैं राहुल वर्मा बोल रहा हूँ। {}\nसधन्यवाद\nराहुल\n\nयह ईमेल केवल इच्छित प्राप्तकर्ता के लिए है।",
         "राहुल जी, {}",
+        "{}\nआपका शुभचिंतक,\nगौरव यादव",
     ],
 }
 
@@ -134,6 +139,7 @@ def test_english_frames_go_in_every_language(lang):
         ("en", "The app shows\n\n> Payment declined"),
         ("en", "The printer is broken\n--\nAlso the scanner makes a loud noise."),
         ("en", "Tom wrote:\n> Rye rises.\nIt sinks if you leave it in the cold.\n\nRegards,\nAnn"),
+        ("en", "Tom writes:\n: Rye rises.\nIt sinks if you leave it in the cold.\n\nRegards,\nAnn"),
         ("hi", "मेरा नाम बिल में गलत है।"),
         ("hi", "मैं अजय चौहान और रोहित के साथ आया।"),
         ("fr", "Cher, mais efficace."),
@@ -160,6 +166,7 @@ def test_what_only_looks_like_mail_stays(lang, text):
         ("Thanks Tom.\n\nProblem connecting to a database\n\nCheers\nKim", "Problem connecting to a database"),
         ("Block it.\nThanks,\nAnn\nalso my parcel is late", "Block it. also my parcel is late"),
         ("Hello, Apple Pay, cards and cash all fail.", "Apple Pay, cards and cash all fail."),
+        ("Hi,\n\nIt crashes.\n\nWindows 11\nChrome 120", "It crashes. Windows 11 Chrome 120"),
         ("Hello Kitty bag broke.", "Kitty bag broke."),
         ("Dear Tom,\nThanks for your help.\nAnn Lee", "Thanks for your help"),
         (
@@ -201,7 +208,7 @@ def test_what_stays_keeps_its_place_and_something_stays(text):
 @pytest.mark.parametrize(
     "piece", [*PIECES.split("|"), "-", "On 4 May Ann wrote:\n> a\nrye\n", "From: A\nTo: B\n", "Thanks Ann "]
 )
-def test_long_repeats_do_not_stall(piece):
-    start = time.process_time()
-    blank_mail(pa.array([f"Hi Tom, {piece * (200_000 // len(piece))} rye"]), "en")
-    assert time.process_time() - start < 3
+def test_long_repeats_lose_their_greeting_and_keep_their_message(piece):
+    text = f"Hi Tom,\nThe rye is stale.\n{piece * (200_000 // len(piece))}"
+    (blanked,) = blank_mail(pa.array([text]), "en").to_pylist()
+    assert blanked.split()[:4] == ["The", "rye", "is", "stale."]

@@ -28,7 +28,8 @@ _LEADING_MARKS = re.compile(r"[\s¡|*_=-]*")
 _MARKS = re.compile(r"(?:[ \xa0\t,.!:;।–—~/-]|(?<=[:;])\)|(?<=[:;]-)\))*")
 _ADDRESS_ENDS = re.compile(r"[ \xa0\t]*(?:[,!:;।.]+|[-–—](?= |\n)|(?=\n)|$)")
 _LINE_ENDS = re.compile(r"[ \xa0\t,!:.]*\n")
-_LINES = re.compile(r"[^\n]+")
+# Its group is a line that has a word.
+_LINES = re.compile(r"([^\w\n]*+\w[^\n]*)\n*|[^\n]*\n*")
 _PARAGRAPH = re.compile(r"[^\n]*(?:\n[^\n]+)*")
 _NAME_ENDS = re.compile(r"[,|/(•;–—]| - ")
 _UNKNOWN_SIGN_OFF = re.compile(r"(?<=[.!?] )(\w+)(?: [a-zà-ÿ]+){1,2}, (?=\w)")
@@ -59,6 +60,10 @@ class Letter:
             elif not _CONTACT.search(chunk):
                 words += WORDS.findall(chunk)
         return words
+
+    def holds_any(self, strings: set[str], start: int, stop: int) -> bool:
+        """Search for plain strings, which rules out most spans sooner than a pattern can."""
+        return any(map(self.lower[start:stop].__contains__, strings))
 
     def has_content(self, spans: list[Span]) -> bool:
         words = (word[0] for span in spans for word in WORDS.finditer(self.text, *span))
@@ -230,6 +235,7 @@ class Letter:
         return start
 
     def _body_start(self, start: int, stop: int) -> int:
+        """Pass over greetings, pleasantries and introductions, in any order."""
         first = _skip(_LEADING_MARKS, self.lower, start, stop)
         while (at := _skip(_LEADING_MARKS, self.lower, start, stop)) < min(stop, first + 2 * _GREETING_WITHIN):
             if opening := self.patterns.opening.match(self.lower, at, stop):
@@ -271,7 +277,8 @@ class Letter:
         return stop
 
     def _lines(self, start: int, stop: int) -> list[Span]:
-        return [line.span() for line in _LINES.finditer(self.text, start, stop) if WORDS.search(line[0])]
+        """Return the lines that have a word."""
+        return [line.span(1) for line in _LINES.finditer(self.text, start, stop) if line.lastindex]
 
     def _is_title(self, start: int, stop: int) -> bool:
         """Tell whether a span can be a job or a firm, such as "Senior software engineer": it has no grammar."""
@@ -306,10 +313,21 @@ class Letter:
         is_set_off = is_below or bool(self.text[sign_off.start() : after].rstrip()[-1] in ",-–—")
         if not (opens_sentence or is_set_off):
             return None
-        most = 3 if is_certain and is_set_off else 2 if is_below else int(is_set_off and opens_sentence)
-        if self._is_signed(lines[0], most):
+        # The surer the sign-off, the more words in lower case may pass for a name.
+        if is_certain and is_set_off:
+            most_uncapitalised = 3
+        elif is_below:
+            most_uncapitalised = 2
+        else:
+            most_uncapitalised = int(is_set_off and opens_sentence)
+        if self._is_signed(lines[0], most_uncapitalised):
             return self._signature_end(lines[1:], stop)
         return self._signature_end(lines, stop) if is_certain and opens_line and is_below else None
+
+    def _is_version(self, words: list[str], line: Span) -> bool:
+        """Tell whether a line is a single word and a number, such as "Windows 11", and no first name."""
+        has_number = any(map(str.isdigit, self.text[slice(*line)]))
+        return len(words) == 1 and has_number and words[0].lower() not in self.patterns.first_names
 
     def _before_bare_signature(self, start: int, stop: int) -> int:
         """Find a name near the end with no known sign-off: on a line of its own, or after a few words and a comma."""
@@ -320,7 +338,8 @@ class Letter:
             is_apart = self.is_mail and (before[-1] in ".!?।" or lines[n][0] - lines[n - 1][1] > 1)
             if not (is_closed or is_apart) or before.endswith(":") or self.text[lines[n][1] - 1] in ".!:,":
                 continue
-            is_signed = self._words(*lines[n]) and self._is_signed(lines[n], 0)
+            words = self._words(*lines[n])
+            is_signed = words and self._is_signed(lines[n], 0) and (is_closed or not self._is_version(words, lines[n]))
             if is_signed and all(self._is_title(*line) for line in lines[n + 1 :]):
                 return lines[n - is_closed][0]
         if self.is_mail and lines and self.text[lines[-1][1] - 1] not in ".!":
@@ -329,16 +348,22 @@ class Letter:
                     return found.start()
         return stop
 
+    def _is_within_sentence(self, footer: re.Match, start: int, stop: int) -> bool:
+        """Tell whether a footer's words are the writer's, as in "it was sent from my iPhone and never came"."""
+        if self.text[footer.start()].isupper() or footer.end() == stop:
+            return False
+        before = self.text[max(start, footer.start() - 4) : footer.start()]
+        # A sentence may be wrapped just before them.
+        goes_on = self.text[footer.start()].islower() and _NEXT_WORD.match(self.lower, footer.end(), stop)
+        return before.rstrip(" \t\n" if goes_on else " \t")[-1:].isalpha()
+
     def _before_footer(self, start: int, stop: int) -> int:
         """Find a disclaimer, "Sent from my iPhone" or the two hyphens that mail programs put above a signature."""
-        for footer in self.patterns.footer.find(self.lower, start, stop):
-            before = self.text[max(start, footer.start() - 4) : footer.start()].rstrip(" \t")[-1:]
-            # A line that starts in lower case and goes on may be the rest of a wrapped sentence.
-            goes_on = self.text[footer.start()].islower() and _NEXT_WORD.match(self.lower, footer.end(), stop)
-            is_wrapped = goes_on and self.text[max(start, footer.start() - 4) : footer.start()].rstrip()[-1:].isalpha()
-            if self.text[footer.start()].isupper() or footer.end() == stop or not (before.isalpha() or is_wrapped):
-                stop, self.is_mail = footer.start(), True
-                break
+        if self.holds_any(self.patterns.footer_beginnings, start, stop):
+            for footer in self.patterns.footer.find(self.lower, start, stop):
+                if not self._is_within_sentence(footer, start, stop):
+                    stop, self.is_mail = footer.start(), True
+                    break
         if (delimiter := _DELIMITER.search(self.text, start, stop)) and self.has_content([(0, delimiter.start())]):
             # Mail programs put a space after the hyphens. People who draw a line do not, and may write on below it.
             word = WORDS.search(self.text, delimiter.end(), stop)
@@ -381,6 +406,7 @@ class Letter:
         """Return the parts of a message that lie within its frame. A title above the greeting is one of them."""
         spans: list[Span] = []
         start = self._body_start(start, stop)
+        # The greeting may stand below a title of one or two lines.
         for line in self._lines(start, min(stop, start + _GREETING_WITHIN))[1:3]:
             at = _skip(_LEADING_MARKS, self.lower, *line)
             if self.patterns.greeting.match(self.lower, at, stop) and self._after_greeting(at, stop) > at:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.text.letter import WORDS, Letter, Span
-from polytopic.text.mail_patterns import REPLY_MARK, MailPatterns, mail_patterns
+from polytopic.text.mail_patterns import QUOTE_MARK, REPLY_MARK, MailPatterns, mail_patterns
 from polytopic.text.mail_signs import may_be_mail
 
 # How far down a thread to look for a message that says something.
@@ -24,7 +24,7 @@ _LONGEST_ATTRIBUTION = 400
 _QUOTED_LINE = r"\n[ \t]*(?:>|&gt;|\|>)[^\n]*"
 _QUOTED_LINES = re.compile(f"{_QUOTED_LINE}(?:{_QUOTED_LINE})*")
 # Only in a text that says whom it quotes, since tables and lists start their lines with these too.
-_QUOTED_IN_ANY_STYLE = re.compile(r"(?:^[ \t]*(?:\w{0,6}>|&gt;|[|:#}\]%$+*=])[^\n]*\n?)+", re.MULTILINE)
+_QUOTED_IN_ANY_STYLE = re.compile(rf"(?:^[ \t]*{QUOTE_MARK}[^\n]*\n?)+", re.MULTILINE)
 _REPLY_MARKS = re.compile(r"(?:[ \t]*(?:(?:re|fwd?|aw|wg|tr|rv|r|i)[ \xa0]?:|\[[^\]\n]{1,30}\]))*")
 _TITLE = re.compile(rf"\s*(?:{REPLY_MARK} *)+([^\n]{{0,150}})\n")
 _VALUE = re.compile(r"\s{0,4}[^\n]*")
@@ -148,6 +148,8 @@ def _without(spans: list[Span], start: int, stop: int) -> list[Span]:
 def _is_answered(letter: Letter, quotes: list[Span], attributions: list[Span], stop: int) -> bool:
     """Tell whether the writer goes on below a quote, which makes the quote part of what the text is about."""
     below = _without(quotes + attributions, quotes[0][0], stop)
+    # Plain tests rule out the gaps between quotes, which are most of them.
+    below = [span for span in below if letter.has_content([span])]
     bodies = (span for start, end in below for span in letter.body(max(start - 1, 0), end))
     return any(letter.has_content([span]) and not letter.is_contact(*span) for span in bodies)
 
@@ -171,7 +173,7 @@ def _quotes(letter: Letter, attributions: list[Span], start: int) -> list[Span]:
 
 def _separators(letter: Letter, start: int) -> list[Span]:
     """Return the lines such as "-----Original Message-----". Plain search rules out most texts."""
-    if not any(map(letter.lower.__contains__, letter.patterns.separator_beginnings)):
+    if not letter.holds_any(letter.patterns.separator_beginnings, start, len(letter.text)):
         return []
     return [found.span() for found in letter.patterns.separator.finditer(letter.lower, start)]
 

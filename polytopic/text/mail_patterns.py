@@ -15,10 +15,11 @@ _LETTER = r"\w\u0300-\u036f\u0900-\u0963"
 WORD = rf"[{_LETTER}]+(?:['’-][{_LETTER}]+)*"
 _START, _END = rf"(?<![{_LETTER}'’-])", rf"(?![{_LETTER}]|['’-]\w)"
 RULE = "[-_=*#]"
+QUOTE_MARK = r"(?:\w{0,6}>|&gt;|[|:#}\]%$+*=])"
 REPLY_MARK = "(?:re|fwd?|aw|wg|tr|rv) ?:"
 LABELS = ("senders", "headers", "subjects", "bodies", "fields")
 # In characters: enough to tell "original message" from "originally".
-_SEPARATOR_BEGINNING = 12
+_RARE_BEGINNING = 9
 _WORDS_TO_REMEMBER = 50_000
 
 
@@ -59,6 +60,7 @@ class MailPatterns:
     first_names: frozenset[str]
     conjunctions: frozenset[str]
     separator_beginnings: set[str]
+    footer_beginnings: set[str]
     greeting: Phrases
     introduction: Phrases
     sign_off: Phrases
@@ -101,7 +103,8 @@ def mail_patterns(lang: str) -> MailPatterns:
         is_no_name=is_one_of("not_names"),
         conjunctions=frozenset(f"{rules_for(lang).conjunctions} {rules_for('en').conjunctions}".split()),
         first_names=first_names(lang),
-        separator_beginnings=phrases.beginnings("separators", length=_SEPARATOR_BEGINNING),
+        separator_beginnings=phrases.beginnings("separators", length=_RARE_BEGINNING),
+        footer_beginnings=phrases.beginnings("footers", length=_RARE_BEGINNING),
         greeting=Phrases(phrases, "greetings", "salutations"),
         introduction=Phrases(phrases, "introductions"),
         sign_off=Phrases(phrases, "sign_offs", "closings"),

@@ -4,13 +4,14 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
 from polytopic.text.rules import Rules
+from polytopic.text.searching import Searcher
 
 Watch = Callable[[pa.Array, pa.Array, str, str], None]
 """Is told of a replacement before it is made: which texts are chosen, those texts, the pattern and its replacement."""
@@ -70,7 +71,7 @@ _JOINED_WORDS: list[tuple[regex.Pattern, str | Callable[[regex.Match], str]]] = 
 ]
 
 
-def _steps(rules: Rules) -> list[tuple[list[str], list[tuple[str, str]]]]:
+def _steps(rules: Rules) -> list[tuple[dict[str, str], list[tuple[str, str]]]]:
     """Return each step's signs and replacements. A sign starts with a fixed character, and so is found quickly."""
     hyphenation = [
         # In "pre- and post-war" the hyphen stands for a word, and cuts none.
@@ -79,25 +80,30 @@ def _steps(rules: Rules) -> list[tuple[list[str], list[tuple[str, str]]]]:
         (r"([\pL\pN])[-‐]\n *([\pL\pN])", r"\1-\2"),
     ]
     return [
-        (["_x00", r"\\[nr]"], _ESCAPED_BREAKS),
-        (["\r", "\u2029"], [(r"\r\n?", "\n"), ("\u2029", "\n\n")]),
-        ([r"<[!?/]?[\w:-]+[\s/>]|<!--|<!\[", "&lt;"], _HTML),
-        ([r"\(cid:", r"\[cid:", "\xad *\n"], [(r"\(cid:\d+\)|\[cid:[^\s\]]*\]|\xad *\n *", "")]),
-        ([r"- ?\n *[^\s>|-]", "‐ ?\n"], hyphenation),
+        ({"_x00": "_x0", r"\\[nr]": "\\"}, _ESCAPED_BREAKS),
+        ({"\r": "\r", "\u2029": "\u2029"}, [(r"\r\n?", "\n"), ("\u2029", "\n\n")]),
+        ({r"<[!?/]?[\w:-]+[\s/>]|<!--|<!\[": "<", "&lt;": "&;"}, _HTML),
+        (
+            {r"\(cid:": "(:", r"\[cid:": "[:", "\xad *\n": "\xad\n"},
+            [(r"\(cid:\d+\)|\[cid:[^\s\]]*\]|\xad *\n *", "")],
+        ),
+        ({r"- ?\n *[^\s>|-]": "-\n", "‐ ?\n": "‐\n"}, hyphenation),
     ]
 
 
 def strip_markup(texts: pa.Array, rules: Rules, watch: Watch | None = None) -> pa.Array:
     """Remove HTML, and rejoin the words that a line's end has cut. Only texts that hold a sign are rewritten."""
+    searcher = Searcher(texts)
     for signs, replacements in _steps(rules):
-        chosen = reduce(pc.or_, (pc.match_substring_regex(texts, sign) for sign in signs))
-        if chosen.true_count:
+        if (marked := searcher.holding(signs)).any():
+            chosen = pa.array(marked)
             changed = texts.filter(chosen)
             for pattern, replacement in replacements:
                 if watch:
                     watch(chosen, changed, pattern, replacement)
                 changed = pc.replace_substring_regex(changed, pattern, replacement)
             texts = pc.replace_with_mask(texts, chosen, changed)
+            searcher = Searcher(texts)
     return texts
 
 

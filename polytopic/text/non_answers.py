@@ -26,11 +26,12 @@ def _pattern(phrases: Phrasebook) -> str:
 
 def non_answers(texts: pa.Array, lang: str) -> np.ndarray:
     """Mark the texts that are nothing but a non-answer, or nothing but marks. Missing and blank ones are not marked."""
-    marked = np.array(pc.less_equal(pc.binary_length(texts), _MOST_BYTES).fill_null(False))
+    # The length of a missing text is NaN, which is not short.
+    marked = np.asarray(pc.binary_length(texts)) <= _MOST_BYTES
     if not marked.any():
         return marked
     # Most texts are ruled out by their first letters, which is far quicker than to rewrite their marks.
-    short = texts.filter(marked)
+    short = texts if marked.all() else texts.filter(marked)
     phrases = read_phrases("non_answers", lang).narrowed_to(short)
     marked[marked] = np.asarray(pc.match_substring_regex(short, _opening(phrases)))
     if marked.any():

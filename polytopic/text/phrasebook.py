@@ -3,11 +3,9 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, cached_property
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from polytopic.languages import RESOURCES, check_language
 
@@ -36,6 +34,7 @@ _BEGINNING = 6
 # The letters that are typed in one way only.
 _LETTERS = "a-z\u0903-\u093b\u093d-\u0963"
 _PLAIN = re.compile(rf"(?:[ {_LETTERS}](?![?*{{]))*")
+_APOSTROPHES = ["'", "’", "`", " ", ""]
 _NOT_LETTERS = re.compile(f"[^{_LETTERS}]+")
 _CHARACTER = re.compile(r"\[.*?\]|\{.*?\}|([^a-z|)?])")
 
@@ -69,16 +68,17 @@ def _first_group(phrase: str) -> tuple[list[str], str]:
     return choices, rest
 
 
-def _beginnings(phrase: str, length: int = _BEGINNING) -> Iterator[str]:
-    """Yield strings of which every match of the phrase starts with one. "(i )?hope" gives "i hope" and "hope"."""
+def _beginnings(phrase: str, length: int = _BEGINNING, before: str = "") -> list[str]:
+    """Return strings of which every match of the phrase starts with one. "(i )?hope" gives "i hope" and "hope"."""
     plain = found[0] if (found := _PLAIN.match(phrase)) else ""
-    if len(plain) < length and phrase.startswith("(", len(plain)):
-        choices, rest = _first_group(phrase[len(plain) :])
+    before, phrase = before + plain, phrase[len(plain) :]
+    if len(before) < length and phrase.startswith("'"):
+        return [start for typed in _APOSTROPHES for start in _beginnings(phrase[1:], length, before + typed)]
+    if len(before) < length and phrase.startswith("("):
+        choices, rest = _first_group(phrase)
         if not rest.startswith(("*", "+", "{")):
-            for choice in choices:
-                yield from _beginnings(plain + choice + rest, length)
-            return
-    yield plain[:length]
+            return [start for choice in choices for start in _beginnings(choice + rest, length, before)]
+    return [before[:length]]
 
 
 class Phrasebook:
@@ -104,6 +104,7 @@ class Phrasebook:
             for key, phrases in self._lists.items()
             for phrase in phrases
             for start in dict.fromkeys(_beginnings(phrase))
+            if not _NOT_LETTERS.search(start.replace(" ", ""))
         ]
 
     def narrowed_to(self, texts: pa.Array) -> "Phrasebook":
@@ -111,7 +112,7 @@ class Phrasebook:
 
         Arrow compiles a pattern anew at each call, which for all phrases takes far longer than to search a few texts.
         """
-        if (pc.sum(pc.binary_length(texts)).as_py() or 0) > _MOST_BYTES_TO_SAMPLE:
+        if texts.nbytes > _MOST_BYTES_TO_SAMPLE:
             return self
         words = _NOT_LETTERS.sub(" ", f" {' '.join(filter(None, texts.to_pylist()))} ".casefold())
         lists: dict[str, list[str]] = {}
