@@ -29,19 +29,17 @@ def _stage(
         key = context.multi_partition_key.keys_by_dimension
         with project.working_on(key["corpus"], key["lang"]) as chain:
             chains = [chain.under(method)] if method else [chain] if group == "text" else chain.methods
-            first, *_ = (store_language_stage(one, key["lang"], name) for one in chains)
-            return materialised(first)
+            outputs = [store_language_stage(one, key["lang"], name) for one in chains]
+            return materialised(next(filter(None, outputs), None))
 
     return stage
 
 
 tokens = _stage("tokens", "text", [documents], "Each distinct text's tokens, with sentence, tag and normalised word.")
-terms = _stage("terms", "text", [tokens], "The vocabulary of nouns, names and phrases, and where each is used.")
+terms = _stage("terms", "text", [tokens], "The vocabulary of words, names and phrases, and where each is used.")
 graph = _stage("graph", "topics", [terms], "Pairs of terms that share sentences, weighted by NPMI.", "community")
-embeddings = _stage(
-    "embeddings", "topics", [documents, terms], "Each text as a sentence encoder's vector.", "embedding"
-)
-_own_inputs = {"community": [graph], "embedding": [embeddings]}
+embeddings = _stage("embeddings", "topics", [documents, terms], "Each text as a sentence encoder's vector.")
+_own_inputs = {"community": [graph, embeddings], "embedding": [embeddings]}
 topics = [
     _stage("topics", "topics", [terms, *_own_inputs.get(name, [])], f"The topics that {name} finds.", name)
     for name in METHODS

@@ -63,6 +63,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     saved.add_argument("--topics", type=int, metavar="N", help="how many topics (default: the documents decide)")
     saved.add_argument("--depth", type=int, metavar="N", help="levels of topics; 1 has no sub-topics (default: 2)")
+    saved.add_argument("--unit", metavar="NAME", help="find topics among each document (the default), or sentence")
+    saved.add_argument("--encoder", metavar="NAME", help="a sentence encoder's name or folder, for short texts")
     saved.add_argument("--preset", metavar="NAME", help="other defaults: paper is Community Topic as published")
     saved.add_argument("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     for role in ("text", "id", "lang", "date", "label"):

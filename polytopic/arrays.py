@@ -3,7 +3,8 @@
 import atexit
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
-_BLAS, _BLAS_LOCK = ThreadpoolController(), threading.Lock()
+_BLAS, _BLAS_LOCK = ThreadpoolController(), threading.RLock()
 # Arrow's threads release NumPy's arrays just after a filter or join has returned. If Python is already shutting down
 # by then, the process aborts (apache/arrow#36389).
 atexit.register(time.sleep, 0.05)
@@ -130,10 +131,14 @@ def renumbered(groups: np.ndarray) -> np.ndarray:
     return np.append(np.cumsum(used) - 1, -1)[groups]
 
 
-def column_products(matrix: np.ndarray) -> np.ndarray:
-    """Return the dot product of each pair of columns.
-
-    On one BLAS thread: more would spin on while our own threads work, and might round differently.
-    """
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """More would spin on while our own threads work, and might round differently."""
     with _BLAS_LOCK, _BLAS.limit(limits=1, user_api="blas"):
+        yield
+
+
+def column_products(matrix: np.ndarray) -> np.ndarray:
+    """Return the dot product of each pair of columns."""
+    with one_blas_thread():
         return (matrix.T @ matrix).astype(float)

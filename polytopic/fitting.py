@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from polytopic.errors import InputError, NoTopicsError
 from polytopic.graph.cooccurrence import build_graph
-from polytopic.methods.community import Community
-from polytopic.methods.run import Method, method_for
+from polytopic.methods.by_sentence import FindsTopics
+from polytopic.methods.run import method_for
 from polytopic.progress import progress
 from polytopic.settings import FitSettings
 from polytopic.settings.engines import EngineChoice, engine_for
@@ -46,19 +46,19 @@ class Reader:
 class _Language:
     reader: Reader
     uses: list[pa.Table]
-    method: Community | Method
+    method: FindsTopics
     main: Topics
     sample: Sample
 
 
 def _fit_language(
-    texts: pa.Array, hashes: np.ndarray, lang: str, settings: FitSettings, start: Previous | None
+    texts: pa.Array, hashes: np.ndarray, raw: RawTexts, lang: str, settings: FitSettings, start: Previous | None
 ) -> _Language:
     engine = engine_for(settings.engine, lang)
     tokens = Shards.of(list(token_shards(texts, hashes, lang, settings.text, engine)))
-    vocabulary, encoded = learn_vocabulary(tokens, lang, settings.text)
+    vocabulary, encoded = learn_vocabulary(tokens, lang, settings.text, settings.unit, bool(raw.vectors_identity))
     uses = Shards.of(kept := list(encoded))
-    sample = draw_sample(uses, vocabulary.terms, lang, RawTexts.of(texts, hashes))
+    sample = draw_sample(uses, vocabulary.terms, lang, raw)
     method = method_for(sample, lambda: build_graph(uses, vocabulary.terms, settings.community), settings, start)
     return _Language(Reader(lang, vocabulary, identify(engine)), kept, method, method.main_topics(uses), sample)
 
@@ -74,6 +74,7 @@ class Fit:
         self,
         texts: pa.Array,
         hashes: np.ndarray,
+        raw: RawTexts,
         rows: Mapping[str, np.ndarray],
         ids: pa.Array,
         settings: FitSettings,
@@ -84,7 +85,7 @@ class Fit:
         for lang, own in rows.items():
             try:
                 self._languages[lang] = _fit_language(
-                    at_rows(texts, own), hashes[own], lang, settings, starts.get(lang)
+                    at_rows(texts, own), hashes[own], raw, lang, settings, starts.get(lang)
                 )
             except NoTopicsError as reason:
                 failed[lang] = reason

@@ -1,6 +1,7 @@
 """`TopicModel`: the topics of texts in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -11,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from polytopic.arrays import positions_in, rows_at
+from polytopic.arrays import matches, positions_in, rows_at
 from polytopic.errors import InputError, check_whole
 from polytopic.fitting import Fit, Reader, at_rows
 from polytopic.languages import check_language
 from polytopic.methods.iterative import TEXTS, steps_by_document
+from polytopic.own_vectors import check_same_source, with_encoder, with_vectors
 from polytopic.report.notebook import Page, chart_height, html_table
 from polytopic.routing import Column, Routed, route_fitted, route_new
 from polytopic.settings import FitSettings, TextSettings
@@ -25,13 +27,15 @@ from polytopic.settings.engines import EngineSetting, anchored
 from polytopic.settings.fit import METHODS
 from polytopic.shards import Shards
 from polytopic.store.saved_model import load_tables, save_tables
+from polytopic.text.encoder import Encoder, Encodes
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.topics.lineage import Previous, with_lasting_ids
 from polytopic.topics.merged import side_by_side
 from polytopic.topics.navigation import Topic, Tree
+from polytopic.topics.passages import passage_topics
 from polytopic.topics.ranking import top_values
 from polytopic.topics.result import Topics, topic_of_each
-from polytopic.topics.sample import Batch, RawTexts
+from polytopic.topics.sample import Batch, RawTexts, stacked
 from polytopic.topics.scores import score_texts
 
 Texts = Iterable[str | None]
@@ -54,8 +58,11 @@ class TopicModel:
     min_similarity : the cosine with a topic, from 0 to 1, that a text must exceed to be given it.
     preset : "paper" gives Community Topic as published.
     dictionary : the path of a table of words, with a column for each language, that helps to link them.
-    encoder : a multilingual sentence-transformers model that does the same. It is the `embedding` method's too,
-        unless its settings name one.
+    encoder : a sentence encoder whose vectors of short texts replace the built-in ones: the name or folder of a
+        sentence-transformers model, or an object with `encode(texts)`. One given by name or folder also helps to
+        link languages, and is the `embedding` method's unless its settings name one.
+    encoder_prompt : what is put before each text for the encoder. By default it is what the model expects.
+    unit : "document", or "sentence" to find topics among sentences. A text's shares are then those of its sentences.
 
     Attributes
     ----------
@@ -91,8 +98,12 @@ class TopicModel:
         min_similarity: float | None = None,
         preset: str | None = None,
         dictionary: str | Path | None = None,
-        encoder: str | Path | None = None,
+        encoder: Encoder | None = None,
+        encoder_prompt: str | None = None,
+        unit: str = "document",
     ) -> None:
+        self._encoder = None if isinstance(encoder, str | Path) else encoder
+        encoder = encoder if self._encoder is None else None
         if not isinstance(lang, str | None):
             raise InputError("lang must be one language, such as 'en', or None for several. Pass the texts to fit.")
         self.lang = None if lang in (None, "auto") else check_language(str(lang))
@@ -107,6 +118,9 @@ class TopicModel:
             "seed_words": seed_words,
             "min_similarity": min_similarity,
             "preset": preset,
+            "unit": unit,
+            "encoder": encoder or None,
+            "encoder_prompt": encoder_prompt,
             "crosslingual": {"dictionary": dictionary, "encoder": encoder},
         }
         self.settings = FitSettings.checked({name: value for name, value in given.items() if value is not None})
@@ -117,18 +131,28 @@ class TopicModel:
             raise InputError("A TopicModel has one method. Make one for each, or list them in a project's settings.")
 
     def fit(
-        self, texts: Texts, *, langs: Column = None, ids: Column = None, previous: "TopicModel | None" = None
+        self,
+        texts: Texts,
+        *,
+        langs: Column = None,
+        ids: Column = None,
+        previous: "TopicModel | None" = None,
+        vectors: Any = None,
     ) -> Self:
         """Find the topics. `langs` states each text's language, and one of the `ids` marks a text's translations.
 
         Topics that continue those of a `previous` model keep their ids, and new ones get ids that it never used.
+        `vectors`, texts x dimensions, are your own for the texts, in place of the built-in ones or an encoder's.
         """
         if not isinstance(previous, TopicModel | None):
             raise InputError("previous must be a fitted TopicModel. Open a saved one with polytopic.load(path).")
         before = previous._as_previous() if previous else {}
         is_warm = previous and previous.settings == self.settings and len(before) == 1
         routed, doc_ids = route_fitted(texts, self.lang, langs, ids)
-        fit = Fit(routed.texts, routed.hashes, routed.rows, doc_ids, self.settings, before if is_warm else {})
+        routed = self._with_own_vectors(routed, vectors)
+        fit = Fit(
+            routed.texts, routed.hashes, routed.raw, routed.rows, doc_ids, self.settings, before if is_warm else {}
+        )
         lasting, next_id = None, previous._unused_id if previous else 0
         if previous:
             lasting = fit.main = with_lasting_ids(fit.with_hierarchy(), fit.samples, before, next_id)[0]
@@ -145,6 +169,21 @@ class TopicModel:
         if lasting:
             self._hierarchy = self._with_documents(lasting, fit)
         return self
+
+    def _with_own_vectors(self, routed: Routed, vectors: Any) -> Routed:
+        if vectors is None and self._encoder is None:
+            return routed
+        settings = self.settings
+        if settings.method != "community" or not settings.community.refine or not settings.text.reads_all_words:
+            raise InputError(
+                "Only the community method, with refine on and without nouns_only, takes vectors or an encoder object. "
+                "Use that, or leave them out."
+            )
+        if vectors is None:
+            return replace(routed, raw=with_encoder(routed.raw, self._encoder))  # type: ignore[arg-type]
+        if settings.unit == "sentence":
+            raise InputError('With unit="sentence", a vector for each text is of no use. Pass an encoder instead.')
+        return replace(routed, raw=with_vectors(routed.raw, routed.hashes, vectors))
 
     @property
     def topic_ids_(self) -> np.ndarray:
@@ -166,9 +205,12 @@ class TopicModel:
         self._check_fitted()
         return list(self._readers)
 
-    def predict(self, texts: Texts, level: int = 1, *, langs: Column = None) -> np.ndarray:
-        """Return each text's topic id, or -1 where it has none. Levels from 2 give its sub-topic."""
-        routed = self._route(texts, langs)
+    def predict(self, texts: Texts, level: int = 1, *, langs: Column = None, vectors: Any = None) -> np.ndarray:
+        """Return each text's topic id, or -1 where it has none. Levels from 2 give its sub-topic.
+
+        A model that was fitted on your own `vectors` needs those of new texts too.
+        """
+        routed = self._route(texts, langs, vectors)
         if check_whole("level", level, 1) > self.settings.depth:
             raise InputError(f"level is {level}, but this model's depth is {self.settings.depth}. Fit with more depth.")
         labels = np.full(len(routed.hashes), -1, np.int32)
@@ -180,10 +222,28 @@ class TopicModel:
             )
         return labels
 
-    def transform(self, texts: Texts, *, langs: Column = None) -> np.ndarray:
+    def transform(self, texts: Texts, *, langs: Column = None, vectors: Any = None) -> np.ndarray:
         """Return texts x main topics shares. A row sums to 1, or to 0 where the text has no topic."""
-        batch = self._batch(texts, langs)
-        return side_by_side(list(self._main.values())).shares(batch)
+        routed = self._route(texts, langs, vectors)
+        shares = np.zeros((len(routed.hashes), len(self.topic_ids_)))
+        for lang, rows, uses in self._encode(routed):
+            assigned = pa.concat_tables(uses.map(partial(self._main[lang].assign, raw=routed.raw)))
+            text, row = matches(routed.hashes[rows], assigned["text_hash"].to_numpy())
+            column = np.searchsorted(self.topic_ids_, assigned["topic_id"].to_numpy()[row])
+            shares[rows[text], column] = assigned["weight"].to_numpy()[row]
+        return shares
+
+    def passage_topics(self, texts: Texts, *, langs: Column = None) -> pa.Table:
+        """Return document (a position in `texts`), start, stop and topic_id for each sentence that has a topic."""
+        if self.settings.unit != "sentence":
+            raise InputError('Only a model of sentences knows where its topics lie. Fit one with unit="sentence".')
+        routed, parts = self._route(texts, langs), []
+        for lang, rows, uses in self._encode(routed):
+            of_shard = partial(passage_topics, self._main[lang], raw=routed.raw, lang=lang, settings=self.settings.text)
+            found = pa.concat_tables(uses.map(of_shard))
+            text, row = matches(routed.hashes[rows], found["text_hash"].to_numpy())
+            parts.append(found.take(row).set_column(0, "document", pa.array(rows[text])))
+        return pa.concat_tables(parts).sort_by([("document", "ascending"), ("start", "ascending")])
 
     def top_words(self, n: int = 10, level: int = 1, lang: str | None = None) -> dict[int, list[str]]:
         """Return the best terms, at most 50, of each topic of a level, spelled as in the texts.
@@ -234,7 +294,9 @@ class TopicModel:
             raise InputError(f"The model has {', '.join(self.languages_)}. Pass the texts of one, and name it as lang.")
         reader = self._readers[self._modelled(lang or self.languages_[0])]
         topics, engine = self._trees[0][reader.lang], reader.engine(self.settings)
-        return score_texts(reader.vocabulary, topics, reader.lang, self.settings.text, engine, texts, labels, top_n)
+        routed = self._route(texts, None)
+        known = reader.vocabulary, topics, reader.lang, self.settings.text, engine
+        return score_texts(*known, routed.texts, labels, top_n, routed.raw)
 
     def report(
         self, texts: Texts | None = None, *, labels: Column = None, dates: Column = None, title: str = "the texts"
@@ -272,7 +334,10 @@ class TopicModel:
         from polytopic.model_report import Fitted, model_page
 
         topics, tree = self._trees
-        fitted = Fitted(self.settings, self._readers, topics, tree, self._uses, self._raw)
+        raw = self._raw
+        if raw is None and texts is not None:
+            texts, raw = (routed := self._route(texts, None)).texts, routed.raw
+        fitted = Fitted(self.settings, self._readers, topics, tree, self._uses, raw)
         return model_page(fitted, title, texts, labels, dates, only)
 
     def _repr_html_(self) -> str | None:
@@ -301,7 +366,7 @@ class TopicModel:
     def from_tables(cls, description: Mapping[str, Any], tables: Mapping[str, pa.Table]) -> Self:
         """Rebuild a model from what `save` writes. Use `polytopic.load`."""
         model = cls(description["lang"])
-        model.settings, model._readers, model._main = FitSettings.checked(description["settings"]), {}, {}
+        model.settings, model._readers, model._main = FitSettings.stored(description["settings"]), {}, {}
         for lang, fitted_with in description["fitted_with"].items():
             own = {
                 name.removeprefix(f"{lang}-"): table for name, table in tables.items() if name.startswith(f"{lang}-")
@@ -344,9 +409,16 @@ class TopicModel:
     def _tree(self) -> Tree:
         return self._trees[1]
 
-    def _route(self, texts: Texts, langs: Column) -> Routed:
+    def _route(self, texts: Texts, langs: Column, vectors: Any = None) -> Routed:
         self._check_fitted()
-        return route_new(texts, self.lang, langs, self.languages_, self._documents)
+        routed = self._with_own_vectors(route_new(texts, self.lang, langs, self.languages_, self._documents), vectors)
+        if vectors is None and self._raw and self._raw.stored_vectors:
+            # The fitted texts' vectors are still at hand.
+            routed = replace(routed, raw=replace(self._raw, read=routed.raw.read))
+        if len(self._main) == 1:
+            scoring = self._main[self.languages_[0]].scoring
+            check_same_source(routed.raw, scoring.scorer.users_vectors() if scoring else None)
+        return routed
 
     def _encode(self, routed: Routed) -> Iterator[tuple[str, np.ndarray, Shards[pa.Table]]]:
         for lang, rows in routed.rows.items():
@@ -355,13 +427,18 @@ class TopicModel:
     def _batch(self, texts: Texts, langs: Column) -> Batch:
         """Return a row for each text, over all languages' terms side by side. It is empty where it has no term."""
         routed, blocks, weights = self._route(texts, langs), [], []
+        words = sentences = None
         for lang, rows, uses in self._encode(routed):
-            parts = list(uses.map(self._main[lang].batch))
+            own = stacked(list(uses.map(self._main[lang].batch)))
             position = np.full(len(routed.hashes), -1)
-            position[rows] = positions_in(routed.hashes[rows], np.concatenate([part.hashes for part in parts]))
-            blocks.append(rows_at(sparse.vstack([part.counts for part in parts], format="csr"), position))
-            weights.append(parts[0].term_weights)
-        return Batch(routed.hashes, sparse.hstack(blocks, format="csr"), np.concatenate(weights), routed.raw)
+            position[rows] = positions_in(routed.hashes[rows], own.hashes)
+            blocks.append(rows_at(own.counts, position))
+            weights.append(own.term_weights)
+            if len(routed.rows) == 1:
+                words = None if own.words is None else own.words.take(pa.array(position, mask=position < 0))
+                sentences = None if own.sentences is None else own.sentences.read_as_words(routed.raw)
+        counts = sparse.hstack(blocks, format="csr")
+        return Batch(routed.hashes, counts, np.concatenate(weights), routed.raw, words=words, sentences=sentences)
 
 
 def load(
@@ -370,11 +447,12 @@ def load(
     corpus: str | None = None,
     lang: str | None = None,
     model: str | None = None,
+    encoder: Encodes | None = None,
 ) -> TopicModel:
     """Open a model that `TopicModel.save` wrote, or that of a `corpus` in a project folder.
 
     There, `model` is by default the main one, and `lang` takes one language's part of it.
-    `engine` says where the engine's model is, if that has moved.
+    `engine` says where the engine's model is, if that has moved. `encoder` is the object that it was fitted with.
     """
     if (Path(path) / "polytopic.toml").exists():
         from polytopic.store.project import Project
@@ -387,4 +465,6 @@ def load(
             raise InputError(f"{path} is one saved model. Leave out corpus, lang and model, which are for a project.")
     if engine:
         description["settings"]["engine"] = anchored(engine)
-    return TopicModel.from_tables(description, tables)
+    loaded = TopicModel.from_tables(description, tables)
+    loaded._encoder = encoder
+    return loaded

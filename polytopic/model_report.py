@@ -28,6 +28,7 @@ from polytopic.topics.navigation import Tree, with_documents
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import RawTexts
 from polytopic.topics.scores import score_topics, with_own_figures
+from polytopic.topics.statuses import NO_SIMILAR_TOPIC, NO_USABLE_WORD, wordless_statuses
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,17 @@ class Fitted:
     raw: RawTexts | None
 
 
+def _unassigned(fitted: Fitted) -> np.ndarray:
+    """Return why each document would have no topic, as far as the model and the texts at hand can tell."""
+    documents = fitted.tree.documents
+    hashes, status = documents["text_hash"].to_numpy(), np.full(len(documents), NO_SIMILAR_TOPIC, object)
+    for lang, uses in fitted.uses.items():
+        wordless = (documents["lang"].to_numpy() == lang) & (documents["topic_id"].to_numpy() < 0)
+        wordless[wordless] = ~np.isin(hashes[wordless], np.concatenate([shard["text_hash"] for shard in uses]))
+        status[wordless] = wordless_statuses(hashes[wordless], fitted.raw, lang) if fitted.raw else NO_USABLE_WORD
+    return status
+
+
 def _documents(fitted: Fitted, labels: Column, dates: Column) -> pa.Table:
     documents = fitted.tree.documents
     n, lang = len(documents), documents["lang"].to_numpy()
@@ -52,11 +64,10 @@ def _documents(fitted: Fitted, labels: Column, dates: Column) -> pa.Table:
         "unsupported language": ~np.isin(lang, supported_languages()),
         "other language": ~np.isin(lang, list(fitted.readers)),
     }
-    unassigned = "no similar topic" if fitted.settings.min_similarity else "no usable word"
     label, date = as_column(labels, n, "labels"), as_column(dates, n, "dates")
     columns = {
         "doc_id": documents["document"].cast(pa.string()),
-        "status": np.select(list(reasons.values()), list(reasons), unassigned),
+        "status": np.select(list(reasons.values()), list(reasons), _unassigned(fitted)),
         "label": label,
         "date": parse_dates(pa.chunked_array([date]), ReadSettings.model_construct()),
     }

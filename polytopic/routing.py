@@ -24,10 +24,7 @@ class Routed:
     langs: np.ndarray
     rows: dict[str, np.ndarray]
     """The positions of the texts of each language that is modelled."""
-
-    @property
-    def raw(self) -> RawTexts:
-        return RawTexts.of(self.texts, self.hashes)
+    raw: RawTexts
 
 
 def _stated(langs: Column, n_texts: int, default: str | None) -> np.ndarray:
@@ -74,7 +71,8 @@ def _worth_modelling(langs: np.ndarray, hashes: np.ndarray, only: str | None) ->
 
 
 def _routed(texts: pa.Array, hashes: np.ndarray, langs: np.ndarray, modelled: Sequence[str]) -> Routed:
-    return Routed(texts, hashes, langs, {lang: np.flatnonzero(langs == lang) for lang in modelled})
+    rows = {lang: np.flatnonzero(langs == lang) for lang in modelled}
+    return Routed(texts, hashes, langs, rows, RawTexts.of(texts, hashes))
 
 
 def route_fitted(texts: Iterable[Any], lang: str | None, langs: Column, ids: Column) -> tuple[Routed, pa.Array]:

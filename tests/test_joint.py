@@ -169,7 +169,7 @@ def test_a_single_word_is_found_in_whichever_language_has_it():
 @pytest.mark.parametrize("langs", [["en"], ["en", "fr"]])
 def test_a_typical_document_is_one_that_its_topic_is_given(langs):
     rows = [row for lang in langs for row in demo(lang)]
-    model = TopicModel(min_similarity=0.6).fit(texts_of(rows), langs=[row["lang"] for row in rows])
+    model = TopicModel(min_similarity=0.5).fit(texts_of(rows), langs=[row["lang"] for row in rows])
     typical = [(topic.id, row) for topic in model.topics() for row in topic.typical_documents(10)]
     assert 0 < len(typical) < 10 * len(model.topics())
     assert all(model.labels_[row] == topic_id for topic_id, row in typical)

@@ -6,7 +6,7 @@ ROOT = Path(__file__).parents[1]
 ORDER = [
     "errors", "progress", "locations", "arrays", "threads", "shards", "frequent", "association", "texts", "languages",
     "settings", "corpus", "text", "graph", "rules", "metrics", "topics", "methods", "crosslingual", "report", "store",
-    "routing", "fitting", "model_report", "model",
+    "own_vectors", "routing", "fitting", "model_report", "model",
 ]  # fmt: skip
 
 

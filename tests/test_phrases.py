@@ -83,12 +83,16 @@ def test_the_cut_offs_drop_rare_terms_and_those_that_are_everywhere():
     assert not {"banner", "festival"} & set(keys)
 
 
-def test_verbs_and_adjectives_are_no_terms():
+def test_verbs_and_adjectives_of_long_texts_are_no_terms():
     texts = [
         f"{text} They arrived early and it seemed important." if n % 3 else text
         for n, text in enumerate(texts_of(demo("en")))
     ]
-    keys = set(learn(texts).terms["key"].to_pylist())
+    keys = set(
+        learn([" ".join(texts[n : n + 3]) for n in range(0, len(texts), 3)], keep_boilerplate=True, max_share=1)
+        .terms["key"]
+        .to_pylist()
+    )
     assert "train" in keys
     assert not {"arrived", "seemed", "important"} & keys
 

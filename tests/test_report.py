@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from Stemmer import Stemmer
 
 import polytopic
 from polytopic.errors import InputError
@@ -152,7 +153,8 @@ def test_excerpts_quote_their_documents_and_mark_the_topics_terms(news):
 
     def normalised(pairs):
         topic_ids, words = zip(*pairs, strict=True)
-        return set(zip(topic_ids, map(tuple, polytopic.terms(words, "en")), strict=True))
+        stems = (tuple(Stemmer("english").stemWords(terms)) for terms in polytopic.terms(words, "en"))
+        return set(zip(topic_ids, stems, strict=True))
 
     assert normalised(marks) <= normalised(query(folder, "SELECT topic_id, term FROM topic_terms"))
 

@@ -11,7 +11,7 @@ from polytopic.arrays import places_in_runs, ranges, run_lengths, run_numbers, r
 from polytopic.association import npmi
 from polytopic.settings import CommunitySettings
 from polytopic.shards import Shards
-from polytopic.text.matrices import count_matrix, presence
+from polytopic.text.matrices import count_matrix, presence, term_rows
 from polytopic.text.thinning import most_rows, thinned
 
 # Pairs grow with the square of a sentence's length, so text without punctuation is cut into pieces.
@@ -86,6 +86,7 @@ def _add_up(counted: Iterable[tuple[int, sparse.csr_array]], n_terms: int) -> tu
 
 def build_graph(uses: Shards[pa.Table], terms: pa.Table, options: CommunitySettings) -> pa.Table:
     """Return the edges: term_id, other_term_id (the higher), n_windows and weight."""
+    uses = uses.map(term_rows)
     count = partial(_count_pairs, in_graph=_commonest(terms), window=options.window)
     n_windows, bands = _add_up(uses.map(partial(thinned, most=most_rows(uses))).map(count), len(terms))
     alone = np.concatenate([band.diagonal(first) for first, band in bands.items()])

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from polytopic.errors import InputError, NoTopicsError
 from polytopic.methods.task import Task
 from polytopic.settings.embedding import EmbeddingSettings
-from polytopic.text.encoder import LENGTH, check_extra, identify_encoder, remembered
+from polytopic.text.encoder import AS_WRITTEN, LENGTH, check_extra, identify_encoder, remembered
 from polytopic.topics.describe import Found
 from polytopic.topics.result import best_of
 from polytopic.topics.sample import Batch
@@ -32,7 +32,7 @@ def _encoded(batch: Batch, encoder: str, lang: str) -> np.ndarray:
     assert batch.raw, "The batch was made without its texts."
     if batch.raw.stored_vectors:
         return batch.raw.stored_vectors(batch.hashes) / LENGTH
-    return remembered(encoder, lang, batch.hashes, batch.raw.read) / LENGTH
+    return remembered(encoder, lang, batch.hashes, batch.raw.read, *AS_WRITTEN) / LENGTH
 
 
 def _points(sides: list[np.ndarray], centre: np.ndarray, term_share: float) -> np.ndarray:

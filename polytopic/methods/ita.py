@@ -14,6 +14,7 @@ from polytopic.methods.latent import ROUNDING_ERROR, DirectionScorer, damped, ma
 from polytopic.methods.mixture import MOST_USES
 from polytopic.methods.task import Task
 from polytopic.settings.ita import ItaSettings
+from polytopic.text.matrices import term_rows
 from polytopic.topics.describe import Found
 
 _MOST_ROUNDS = 300
@@ -46,7 +47,7 @@ def _sequences(task: Task) -> list[list[int]]:
         hashes = uses["text_hash"].to_numpy()
         return uses.filter((positions_in(hashes, sampled) >= 0) & (places_in_runs(run_starts(hashes)) < MOST_USES))
 
-    uses = pa.concat_tables(task.uses.map(openings)).sort_by("text_hash")
+    uses = pa.concat_tables(task.uses.map(term_rows).map(openings)).sort_by("text_hash")
     starts = np.flatnonzero(run_starts(uses["text_hash"].to_numpy()))
     return [terms.tolist() for terms in np.split(uses["term_id"].to_numpy(), starts[1:])]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from polytopic.errors import NoTopicsError
+from polytopic.methods.by_sentence import BySentence, FindsTopics
 from polytopic.methods.community import Community
 from polytopic.methods.finding import find
 from polytopic.methods.splitting import split
@@ -22,13 +23,16 @@ from polytopic.topics.scorer import DROPPED
 
 
 def _community(edges: pa.Table, settings: FitSettings, task: Task) -> Found:
-    topics = Community(task.sample, edges, settings.model_copy(update={"topics": task.n_topics})).main_topics(task.uses)
+    topics = Community(task.sample, lambda: edges, settings.model_copy(update={"topics": task.n_topics})).main_topics(
+        task.uses
+    )
     loadings, ranked = topics.loadings_for(topics.main_ids), topics.topic_terms
+    scorer = topics.scoring.scorer if topics.scoring else None
     if settings.community.ranking == "telling":
-        return Found(loadings)
+        return Found(loadings, scorer=scorer)
     weights = np.zeros_like(loadings)
     weights[ranked["term_id"], np.searchsorted(topics.main_ids, ranked["topic_id"])] = ranked["weight"]
-    return Found(loadings, weights)
+    return Found(loadings, weights, scorer=scorer)
 
 
 class Method:
@@ -57,10 +61,12 @@ class Method:
 
 def method_for(
     sample: Sample, graph: Callable[[], pa.Table], settings: FitSettings, start: Previous | None
-) -> Community | Method:
+) -> FindsTopics:
     """Only `community` needs the graph."""
+    if sample.sentences is not None:
+        return BySentence(sample, lambda sentences, before: method_for(sentences, graph, settings, before), start)
     if settings.method == "community" and settings.community.iterative:
         return Method(sample, settings, partial(_community, graph(), settings))
     if settings.method == "community":
-        return Community(sample, graph(), settings, start)
+        return Community(sample, graph, settings, start)
     return Method(sample, settings, start=start)

@@ -1,5 +1,6 @@
 """All that a fit depends on, besides the texts and their language."""
 
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -21,7 +22,7 @@ from polytopic.settings.text import TextSettings
 # Community Topic as its paper recommends it.
 _PAPER: dict[str, Any] = {
     "engine": "spacy",
-    "text": {"merge_inflections": False, "keep_boilerplate": True},
+    "text": {"merge_inflections": False, "keep_boilerplate": True, "nouns_only": True},
     "community": {"refine": False, "edges_per_term": 0, "ranking": "internal_weighted_degree"},
 }
 
@@ -39,6 +40,12 @@ class FitSettings(Settings):
     """For the name of a topic that must be found, words that mark its texts."""
     min_similarity: float = Field(default=0, ge=0, lt=1)
     """The cosine with a topic that a text must exceed to have a share of it."""
+    unit: Literal["document", "sentence"] = "document"
+    """What topics are found among. A document's shares are then those of its sentences."""
+    encoder: str | None = Field(default=None, min_length=1)
+    """The name or folder of a sentence encoder, whose vectors of short texts replace the built-in ones."""
+    encoder_prompt: str | None = None
+    """What is put before each text for the encoder. By default it is what the model expects."""
     engine: EngineSetting = BUILT_IN
     text: TextSettings = Field(default_factory=TextSettings)
     crosslingual: CrosslingualSettings = Field(default_factory=CrosslingualSettings)
@@ -58,6 +65,21 @@ class FitSettings(Settings):
     def _methods(cls, given: Any) -> str | tuple[str, ...]:
         names = method_names(given)
         return names if len(names) > 1 else names[0]
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return str(value.expanduser().resolve()) if isinstance(value, Path) else value
+
+    @classmethod
+    def stored(cls, values: dict[str, Any]) -> Self:
+        """Read the settings of a stored model. Format 1 names no version of the rules for text, and had the first."""
+        return cls.checked(values | {"text": {"version": 1} | values.get("text", {})})
+
+    def encoder_in(self, folder: Path) -> Self:
+        """Return the settings with an encoder's relative path starting at `folder`."""
+        path = folder / Path(self.encoder or "").expanduser()
+        return self.model_copy(update={"encoder": str(path)}) if self.encoder and path.is_dir() else self
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -82,6 +104,14 @@ class FitSettings(Settings):
             given = values[name].model_dump(exclude_unset=True) if isinstance(values[name], Settings) else values[name]
             values[name] = _PAPER[name] | given if isinstance(given, dict) else given
         return values
+
+    @model_validator(mode="after")
+    def _sentences_can_be_read(self) -> Self:
+        if self.unit == "sentence" and self.engine != BUILT_IN:
+            raise ValueError('unit = "sentence" goes by the built-in sentences. Remove the engine or preset.')
+        if self.unit == "sentence" and not self.text.reads_all_words:
+            raise ValueError('unit = "sentence" needs all words. Remove text.nouns_only and text.version.')
+        return self
 
     @model_validator(mode="after")
     def _seeds_can_hold(self) -> "FitSettings":

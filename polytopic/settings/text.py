@@ -28,6 +28,8 @@ class TextSettings(Settings):
     """Words and phrases that are always one term each, shown as typed here."""
     synonyms: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For a term, the words and phrases that count as it."""
+    nouns_only: bool = False
+    """Take only nouns, as they are spelled, from short texts too, and so find their topics as those of long ones."""
     merge_inflections: bool = True
     """Count the forms of a word as one term: by an engine's lemmas, or else by the language's endings."""
     keep_english: bool = False
@@ -46,6 +48,10 @@ class TextSettings(Settings):
     """The largest share of the texts that a term may occur in."""
     version: Literal[1, 2] = 2
     """The version of the rules for tokens and terms. A stored model keeps the one that it was fitted with."""
+
+    @property
+    def reads_all_words(self) -> bool:
+        return self.version > 1 and not self.nouns_only
 
     @property
     def drops_mail(self) -> bool:

@@ -7,11 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.arrays import matches, positions_in, run_starts
+from polytopic.settings import TextSettings
 from polytopic.shards import Shards
 from polytopic.store.outputs import Output, Summary
+from polytopic.text.sentence_keys import is_by_sentence
 from polytopic.topics.navigation import with_documents
+from polytopic.topics.passages import passage_topics
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import RawTexts
+from polytopic.topics.statuses import HIDDEN_TOPIC, NO_SIMILAR_TOPIC, wordless_statuses
 
 
 class Edited(NamedTuple):
@@ -28,9 +32,16 @@ def _distinct_texts(rows: pa.Table) -> np.ndarray:
 
 
 def write_assignments(
-    output: Output, topics: Topics, uses: Shards[pa.Table], documents: pa.Table, raw: RawTexts, edited: Edited | None
+    output: Output,
+    topics: Topics,
+    uses: Shards[pa.Table],
+    documents: pa.Table,
+    raw: RawTexts,
+    edited: Edited | None,
+    settings: TextSettings,
 ) -> Summary:
     """`documents` has doc_id and text_hash."""
+    lang = str(output.lang)
     hidden = edited.hidden_texts if edited else np.zeros(0, np.uint64)
     documents = documents.sort_by([("text_hash", "ascending"), ("doc_id", "ascending")]).combine_chunks()
 
@@ -54,17 +65,21 @@ def write_assignments(
         assigned = shown(scored.assign(shard, raw))
         left = np.setdiff1d(_distinct_texts(shard), _distinct_texts(assigned), assume_unique=True)
         is_hidden = np.isin(left, scored.hidden_texts(shard, raw)) | (positions_in(left, hidden) >= 0)
-        status = np.where(is_hidden, "hidden topic", "no similar topic")
-        return {
+        status = np.where(is_hidden, HIDDEN_TOPIC, NO_SIMILAR_TOPIC)
+        parts = {
             "document_topics": by_document(assigned, "rank"),
             "document_subtopics": by_document(shown(scored.assign_subtopics(shard, raw)), "level"),
             "unassigned": by_document(pa.table({"text_hash": left, "status": status})),
-        } | (as_fitted(edited.fitted, shard) if edited else {})
+        }
+        if is_by_sentence(shard):
+            parts["passage_topics"] = by_document(shown(passage_topics(scored, shard, raw, lang, settings)), "start")
+        return parts | (as_fitted(edited.fitted, shard) if edited else {})
 
     output.write_shards(uses.map(tables))
     with_terms = np.sort(np.concatenate(list(uses.map(_distinct_texts))))
     wordless = documents.filter(positions_in(documents["text_hash"].to_numpy(), with_terms) < 0)
-    output.write("unassigned", wordless.append_column("status", pa.repeat("no usable word", len(wordless))))
+    status = wordless_statuses(wordless["text_hash"].to_numpy(), raw, lang)
+    output.write("unassigned", wordless.append_column("status", pa.array(status, pa.string())))
     typical = documents.filter(pc.field("text_hash").isin(topics.typical_texts["text_hash"].combine_chunks()))
     output.write("typical_documents", with_documents(topics.typical_texts, typical, "doc_id"))
     own = (file for file in output.written if (file["table"], file["lang"]) == ("unassigned", output.lang))

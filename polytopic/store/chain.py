@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from polytopic.corpus.sources import SourceFile, source_files
 from polytopic.errors import InputError
 from polytopic.languages import RESOURCES, STOP_LISTS, supported_languages
 from polytopic.locations import is_remote
-from polytopic.settings import FitSettings, ReadSettings
+from polytopic.settings import FitSettings, ReadSettings, TextSettings
 from polytopic.settings.community import GRAPH_SETTINGS
 from polytopic.settings.engines import EngineChoice, engine_for
 from polytopic.settings.nightly import Edit
@@ -24,7 +24,7 @@ from polytopic.store.manifests import STAGED, Entry, current_manifest
 from polytopic.store.outputs import JOINT, Output, fingerprint, id_scope
 from polytopic.store.pending import pending_documents
 from polytopic.store.project import Project
-from polytopic.text.encoder import identify_encoder
+from polytopic.text.encoder import AS_WRITTEN, identify_encoder
 from polytopic.text.engines.models import identify
 
 LANGUAGE_STAGES = ("tokens", "terms", "graph", "fit", "topics", "document_topics", "topic_metrics")
@@ -59,6 +59,12 @@ def _content(file: SourceFile) -> list[str]:
     return file.states if is_remote(file.path) else list(map(digest, file.parts))
 
 
+class Encoding(NamedTuple):
+    encoder: str
+    prompt: str | None
+    text: TextSettings
+
+
 class Chain:
     """The outputs of one corpus. Each fingerprint covers those of the stage's inputs.
 
@@ -69,6 +75,10 @@ class Chain:
         self.project = project
         self.corpus = corpus
         self.listed = project.settings_of(corpus)
+        if self.listed.frozen and "version" not in self.listed.text.model_fields_set:
+            # Stored topics go on reading texts by the rules that they were fitted with.
+            text = self.listed.text.model_copy(update={"version": self._published_settings.text.version})
+            self.listed = self.listed.model_copy(update={"text": text})
         self.method = self.listed.methods[0]
         self.settings = self.listed.for_method(self.method)
         self.crosslingual = self.settings.crosslingual.anchored(project.folder)
@@ -166,6 +176,19 @@ class Chain:
     def engine(self, lang: str) -> EngineChoice | None:
         return engine_for(self.settings.engine, lang, self.project.folder)
 
+    @property
+    def encoding(self) -> Encoding | None:
+        """How the method's texts are given to a sentence encoder, if they are. Sentences are encoded as they come."""
+        settings = self.settings.encoder_in(self.project.folder)
+        if settings.unit == "sentence":
+            return None
+        if self.method == "embedding":
+            return Encoding(settings.embedding.encoder, *AS_WRITTEN)
+        if self.method == "community" and settings.encoder and settings.community.refine:
+            text = TextSettings(keep_boilerplate=settings.text.keep_boilerplate)
+            return Encoding(settings.encoder, settings.encoder_prompt, text)
+        return None
+
     def engine_identity(self, lang: str) -> object:
         try:
             return identify(self.engine(lang))
@@ -195,7 +218,7 @@ class Chain:
     @cached_property
     def _published_settings(self) -> FitSettings:
         """Read anew, so that an option which a later release has added counts as unchanged."""
-        return FitSettings.checked(self.published["settings"]) if self.published else self.listed
+        return FitSettings.stored(self.published["settings"]) if self.published else self.listed
 
     def _check_keep_earlier(self) -> None:
         if self.project.forced or "keep_earlier" in self.listed.model_fields_set:
@@ -298,18 +321,21 @@ class Chain:
         analysis = fingerprint(code_digest("text"), _resources(lang), self.engine_identity(lang), token_settings)
         tokens = replace(self._output("tokens", lang, digests["texts"], analysis), plan={"analysis": analysis})
         window = settings.window_days and (settings.window_days, digests["dates"])
-        learnt_from = frozen.origin if frozen else (self._values("text"), window)
+        learnt_from = frozen.origin if frozen else (self._values("text", "unit"), window)
         terms = self._output("terms", lang, tokens.fingerprint, learnt_from)
         outputs = {"tokens": tokens, "terms": terms}
         if self.method == "community":
             graph_settings = settings.community.model_dump(include=GRAPH_SETTINGS)
             outputs["graph"] = self._output("graph", lang, terms.fingerprint, graph_settings, code_digest("graph"))
-        if self.method == "embedding":
+        if encoding := self.encoding:
             # Not all of the package's code, since encoding a corpus again costs far more than any other stage.
             code = [digest(_PACKAGE / "text" / name) for name in ("encoder.py", "markup.py")]
-            plan = {"encoder": identify_encoder(settings.embedding.encoder), "code": fingerprint(code)}
+            read_as = encoding.prompt, encoding.text.drops_mail and (code_digest("text"), _resources(lang))
+            plan = {"encoder": identify_encoder(encoding.encoder), "code": fingerprint(code, read_as)}
             outputs["embeddings"] = replace(self._output("embeddings", lang, terms.fingerprint, plan), plan=plan)
-        outputs["fit"] = upstream = self.fit(lang, self.method, list(outputs.values())[-1].fingerprint)
+            outputs["embeddings"].model = self.method
+        inputs_of_fit = [output.fingerprint for output in outputs.values()]
+        outputs["fit"] = upstream = self.fit(lang, self.method, inputs_of_fit)
         made_from = {
             "topics": (edits_digest(self.edits_for(lang)), code_digest("topics")),
             "document_topics": (terms.fingerprint, digests["rows"]),

@@ -13,6 +13,9 @@ UPDATE topics AS t SET n_documents = (
 )
 WHERE level = 0;
 
+UPDATE documents AS d SET status = 'non-answer' FROM unmodelled_non_answers AS n
+WHERE n.corpus = d.corpus AND n.doc_id = d.doc_id AND n.status = d.status AND n.lang IS NOT DISTINCT FROM d.lang;
+
 UPDATE documents AS d SET status = 'too few to model'
 WHERE status = 'ok' AND NOT EXISTS (
     SELECT 1 FROM topics AS t JOIN corpora USING (corpus)

@@ -15,6 +15,7 @@ from polytopic.corpus.documents import UNUSABLE, Documents, as_documents, read_r
 from polytopic.corpus.sources import PLAIN, SourceChangedError, SourceFile, check_unchanged
 from polytopic.corpus.spool import Spool
 from polytopic.errors import InputError
+from polytopic.languages import supported_languages
 from polytopic.store.chain import Chain
 from polytopic.store.changes import count_changes
 from polytopic.store.files import draft_in
@@ -23,10 +24,12 @@ from polytopic.store.outputs import Output, Summary, parts_of
 from polytopic.store.pending import mark_pending
 from polytopic.store.project import Project
 from polytopic.store.stages import build_logged
+from polytopic.text.non_answers import MOST_BYTES, non_answers
 from polytopic.texts import hash_texts, shard_rows_by_size
 
 # A language's first few documents are stored too, since more may follow.
 _WITH_TEXT = ("ok", "too few to model")
+_UNMODELLED = ("too short", "unsupported language", "other language", "too few to model")
 # A source that grows while it is read is read again, this many times in all and after this long.
 _READINGS = 3
 PAUSE_SECONDS = 1
@@ -144,6 +147,15 @@ def _store_languages(chain: Chain, output: Output, documents: pa.Table, spool: S
     return languages
 
 
+def _unmodelled_non_answers(documents: pa.Table, spool: Spool) -> pa.Table:
+    """Return the rows that say nothing in some language, of those that no model sees: "n/a" has no language to tell."""
+    is_candidate = pc.is_in(documents["status"], pa.array(_UNMODELLED, documents["status"].type))
+    rows = np.flatnonzero(is_candidate.to_numpy() & (spool.sizes[: len(documents)] <= MOST_BYTES))
+    texts = pa.array(list(spool.read(rows.tolist())), pa.large_string())
+    is_non_answer = np.any([non_answers(texts, lang) for lang in supported_languages()], axis=0)
+    return documents.select(["doc_id", "lang", "status"]).take(rows[is_non_answer])
+
+
 def _store(chain: Chain) -> Output:
     files, output = chain.documents_of_sources()
     states = [file.states for file in files]
@@ -161,6 +173,7 @@ def _store(chain: Chain) -> Output:
             for part in parts_of(len(documents)):
                 output.write("documents", documents[part])
             languages = _store_languages(chain, output, documents, spool)
+            output.write("unmodelled_non_answers", _unmodelled_non_answers(documents, spool))
         _refuse_loss_of_frozen(chain, languages)
         statuses = {row["values"]: row["counts"] for row in documents["status"].value_counts().to_pylist()}
         return {

@@ -1,4 +1,4 @@
-"""The texts' vectors for the `embedding` method. Each revision takes over those of the texts that stay."""
+"""A sentence encoder's vectors of the texts. Each revision takes over those of the texts that stay."""
 
 from collections.abc import Callable
 
@@ -32,8 +32,10 @@ class StoredVectors:
 
 def write_embeddings(chain: Chain, lang: str, output: Output, read: Callable[[np.ndarray], list[str]]) -> Summary:
     """Write a part for each shard of tokens, since later stages ask for the vectors by those shards."""
-    check_extra()
-    last, encoder = chain.last("embeddings", lang), chain.settings.embedding.encoder
+    if chain.method == "embedding":
+        check_extra()
+    last, reading = chain.last("embeddings", lang), chain.encoding
+    assert reading
     earlier = StoredVectors(last, skip_damaged=True) if last and last.plan == output.plan else None
 
     def of_shard(tokens: pa.Table) -> tuple[list[pa.Table], int]:
@@ -42,7 +44,7 @@ def write_embeddings(chain: Chain, lang: str, output: Output, read: Callable[[np
         for part in parts:
             added = np.setdiff1d(added, part["text_hash"].to_numpy(), assume_unique=True)
         if len(added):
-            vectors = encode(encoder, read(added), lang)
+            vectors = encode(reading.encoder, read(added), lang, reading.prompt, reading.text)
             column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
             parts.append(pa.table({"text_hash": added, "vector": column}))
         return parts, len(added)

@@ -87,7 +87,7 @@ class Published:
             below = (part for lang in self.langs for part in self._parts("document_subtopics", lang, _SUBTOPIC_COLUMNS))
             tables["documents"] = pa.concat_tables(map(self._with_main_topic, sorted(self.langs)))
             tables["document_subtopics"] = pa.concat_tables(below)
-        listed = FitSettings.checked(self._entry["settings"])
+        listed = FitSettings.stored(self._entry["settings"])
         settings = listed.for_method(listed.methods[0] if self.model == JOINT else self.model).model_dump(mode="json")
         settings["engine"] = anchored(listed.engine, self.project.folder)
         engines = {lang: self._entry["engines"][lang] for lang in self.langs}

@@ -37,7 +37,7 @@ from polytopic.store.tokens import write_tokens
 from polytopic.text.concealment import has_concealed
 from polytopic.text.learn import learn_vocabulary
 from polytopic.text.rewording import reworded
-from polytopic.text.vocabulary import Vocabulary
+from polytopic.text.vocabulary import Vocabulary, has_short_texts
 from polytopic.topics.drift import drift, poor_fit
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import draw_sample
@@ -109,7 +109,8 @@ def _terms(chain: Chain, lang: str, outputs: Outputs) -> Summary:
         vocabulary = _frozen_vocabulary(chain, lang, last, tokens)
         uses = tokens.map(vocabulary.encode)
     else:
-        vocabulary, uses = learn_vocabulary(in_window(chain, lang, tokens).kept(), lang, chain.settings.text)
+        recent = in_window(chain, lang, tokens).kept()
+        vocabulary, uses = learn_vocabulary(recent, lang, chain.settings.text, chain.settings.unit)
         uses = tokens.map(vocabulary.encode) if chain.settings.window_days else uses
     write_tables(outputs["terms"], {name: getattr(vocabulary, name) for name in Vocabulary.TABLES})
     outputs["terms"].write_shards(uses.map(lambda shard: {"term_uses": shard}))
@@ -125,6 +126,8 @@ def _graph(chain: Chain, lang: str, outputs: Outputs) -> Summary:
 
 
 def _embeddings(chain: Chain, lang: str, outputs: Outputs) -> Summary:
+    if chain.method == "community" and not has_short_texts(outputs["terms"].table("terms")):
+        return {}
     return write_embeddings(chain, lang, outputs["embeddings"], raw_texts(chain, lang).read)
 
 
@@ -141,7 +144,8 @@ def _fit(chain: Chain, lang: str, outputs: Outputs) -> Summary:
         previous_model(fit),
     )
     start = previous.get(lang) if fit.plan["warm"] else None
-    method = method_for(sample, lambda: outputs["graph"].table("graph"), chain.settings, start)
+    settings = chain.settings.encoder_in(chain.project.folder)
+    method = method_for(sample, lambda: outputs["graph"].table("graph"), settings, start)
     topics = method.with_hierarchy(method.main_topics(uses))
     poor = poor_fit(topics, sample, _lengths(chain, lang))
     return write_fit(chain, fit, {lang: topics}, {lang: sample}, previous) | {"poor_fit": poor}
@@ -163,7 +167,7 @@ def _document_topics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
         hidden = outputs["topics"].table(HIDDEN_TEXTS)["text_hash"].to_numpy()
         edited = Edited(fitted_topics(outputs["fit"], lang), np.sort(hidden))
     write_tables(output, steps_by_document(topics.extras, documents, "doc_id"))
-    return write_assignments(output, topics, uses, documents, raw_texts(chain, lang), edited)
+    return write_assignments(output, topics, uses, documents, raw_texts(chain, lang), edited, chain.settings.text)
 
 
 def _topic_metrics(chain: Chain, lang: str, outputs: Outputs) -> Summary:
@@ -191,13 +195,14 @@ MAKERS = dict(
 
 
 def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
-    """Bring one stage of one language up to date. Return None if the corpus lacks the language or the method."""
+    """Bring one stage of one language up to date. Return None if the corpus lacks the language, method or stage."""
     if lang not in chain.languages or chain.method not in chain.listed.methods:
         return None
     chain.check_settings()
     if stage == "topics":
         store_language_stage(chain, lang, "fit")
-    outputs = chain.of_language(lang)
+    if stage not in (outputs := chain.of_language(lang)):
+        return None
 
     def make() -> Summary:
         earlier: dict[str, Any] = {}

@@ -24,6 +24,10 @@ CREATE TABLE document_topics (
 
 CREATE TABLE document_subtopics (corpus TEXT, lang TEXT, model TEXT, doc_id TEXT, level INTEGER, topic_id INTEGER);
 
+CREATE TABLE passage_topics (
+    corpus TEXT, lang TEXT, model TEXT, doc_id TEXT, start INTEGER, stop INTEGER, topic_id INTEGER
+);
+
 CREATE TABLE typical_documents (
     corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, rank INTEGER, doc_id TEXT, similarity DOUBLE
 );
@@ -33,6 +37,8 @@ CREATE TABLE topic_relations (
 );
 
 CREATE TEMPORARY TABLE unassigned (corpus TEXT, lang TEXT, model TEXT, doc_id TEXT, status TEXT);
+
+CREATE TEMPORARY TABLE unmodelled_non_answers (corpus TEXT, lang TEXT, doc_id TEXT, status TEXT);
 
 CREATE TABLE topic_metrics (corpus TEXT, lang TEXT, model TEXT, topic_id INTEGER, metric TEXT, value DOUBLE);
 

@@ -52,6 +52,9 @@ _PROMPT_NAMES = ("clustering", "sts", "classification")
 # These were trained with a prefix that their configuration does not state (Wang et al. 2022).
 _E5 = re.compile(r"(?i)(?<![a-z0-9])e5[-_](small|base|large)(?![-_]instruct)")
 
+# The prompt and settings under which an encoder reads all of a text and nothing else, as BERTopic's does.
+AS_WRITTEN = "", TextSettings(version=1)
+
 
 class Encodes(Protocol):
     def encode(self, texts: list[str], /) -> Any:

@@ -21,8 +21,16 @@ def count_matrix(row: np.ndarray, column: np.ndarray, n_columns: int) -> sparse.
     return counts_by_column(row, column, n_columns).tocsr()
 
 
+def term_rows(uses: pa.Table) -> pa.Table:
+    """Leave out the rows that hold the words of short texts, and no term."""
+    if not uses["term_id"].null_count:
+        return uses
+    return uses.select(["text_hash", "sentence", "term_id"]).filter(uses["term_id"].is_valid())
+
+
 def text_term_counts(uses: pa.Table, n_terms: int) -> tuple[np.ndarray, sparse.csr_array]:
     """Return the hashes of the texts that have a term, and texts x terms counts."""
+    uses = term_rows(uses)
     text_hash = uses["text_hash"].to_numpy()
     return text_hash[run_starts(text_hash)], count_matrix(text_hash, uses["term_id"].to_numpy(), n_terms)
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from polytopic.arrays import codes_and_values
 from polytopic.text.phrasebook import Phrasebook, read_phrases
 
-_MOST_BYTES = 160
+MOST_BYTES = 160
 # Emoji, stars and numbers are not among these, since they are answers.
 _MARK = r"[\s\x{a0}\x{200b}-\x{200d}!-&(),-/:-@\[-_{-~¡¿«»“”„…–—•।॥]"
 
@@ -27,7 +27,7 @@ def _pattern(phrases: Phrasebook) -> str:
 def non_answers(texts: pa.Array, lang: str) -> np.ndarray:
     """Mark the texts that are nothing but a non-answer, or nothing but marks. Missing and blank ones are not marked."""
     # The length of a missing text is NaN, which is not short.
-    marked = np.asarray(pc.binary_length(texts)) <= _MOST_BYTES
+    marked = np.asarray(pc.binary_length(texts)) <= MOST_BYTES
     if not marked.any():
         return marked
     # Most texts are ruled out by their first letters, which is far quicker than to rewrite their marks.

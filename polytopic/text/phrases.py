@@ -14,7 +14,7 @@ from polytopic.association import npmi
 from polytopic.frequent import add_up_frequent
 from polytopic.shards import Shards
 from polytopic.text.rules import Rules
-from polytopic.text.words import ADJECTIVE, NAME, NOUN, NOUN_SHARE, texts_per_item
+from polytopic.text.words import ADJECTIVE, NAME, NOUN, NOUN_SHARE, OTHER, texts_per_item
 
 NOT_LINKED = -1
 _UNIT_BITS, LINK_BITS = 23, 16
@@ -80,6 +80,7 @@ def _count_pairs(units: Units, adjectives_follow: bool) -> pa.Table:
         "as_noun": nominal & ((second != ADJECTIVE) | adjectives_follow & adjacent),
         "before_name": name_second & (adjacent | (first != NAME)),
         "after_name": name_first & ((second != NAME) | name_second),
+        "after_verb": first == OTHER,
     }
     counts = {name: np.bincount(group.compress(rows), minlength=len(pairs)) for name, rows in counted.items()}
     texts = texts_per_item(units.text.take(right), group, len(pairs))
@@ -87,10 +88,19 @@ def _count_pairs(units: Units, adjectives_follow: bool) -> pa.Table:
 
 
 def find_phrases(
-    shards: Shards[Units], is_noun: np.ndarray, may_join: np.ndarray, rules: Rules, threshold: float, min_texts: int
+    shards: Shards[Units],
+    is_term: np.ndarray,
+    may_join: np.ndarray,
+    rules: Rules,
+    threshold: float,
+    min_texts: int,
+    negation: int = -1,
 ) -> Phrases:
-    """Find the recurring noun phrases of two units that are a name or score above the threshold."""
-    uses, n_tokens = np.zeros(len(is_noun), dtype=np.int64), 0
+    """Find the recurring noun phrases of two units that are a name or score above the threshold.
+
+    The unit `negation` joins any term that it often stands beside, since "not arrived" is no case of "arrived".
+    """
+    uses, n_tokens = np.zeros(len(is_term), dtype=np.int64), 0
 
     def count(units: Units) -> tuple[np.ndarray, int, pa.Table]:
         return np.bincount(units.unit), units.n_tokens, _count_pairs(units, rules.adjectives_follow)
@@ -103,20 +113,24 @@ def find_phrases(
 
     counts = add_up_frequent(shards.map(lambda units: count(units)[2]), map(tally, shards.map(count)))
     counts = counts.filter(counts["uses"].to_numpy() >= FEWEST_USES)
-    pair, together, texts, as_name, as_noun, before_name, after_name = (column.to_numpy() for column in counts.columns)
+    pair, together, texts, as_name, as_noun, before_name, after_name, after_verb = map(np.asarray, counts.columns)
     left, link, right = unpack(pair)
     score = npmi(together, uses[left], uses[right], n_tokens)
     is_name = 2 * as_name > together
     # Half of a name is no term, so names are joined even below the cut-off.
     recurs = texts >= np.where(is_name, min(min_texts, FEWEST_USES), min_texts)
-    chosen = recurs & ((score > threshold) | is_name) & (is_noun[left] | is_noun[right]) & (left != right)
+    chosen = recurs & ((score > threshold) | is_name) & (is_term[left] | is_term[right]) & (left != right)
     if together[chosen].sum() > MOST_JOINED * uses.sum():
         chosen[:] = False
     chosen &= may_join[left] & may_join[right] & (as_noun >= NOUN_SHARE * together) & (2 * after_name <= together)
     conjunctions = 1 + np.flatnonzero(np.isin(rules.connectors, rules.conjunctions.split()))
     is_listed = np.isin(np.divmod(link, 1 << CONNECTOR_BITS), conjunctions).any(axis=0)
     chosen &= ~is_listed & (2 * before_name <= together) | (together >= INSEPARABLE * uses[right])
-    return Phrases(pair[chosen], (score + is_name)[chosen], len(is_noun))
+    precedes = (left == negation) & is_term[right]
+    follows = rules.negation_follows & (right == negation) & is_term[left] & (2 * after_verb > together)
+    is_negated = (precedes | follows) & (link == 0) & (texts >= min_texts)
+    chosen = np.where((left == negation) | (right == negation), is_negated & may_join[left] & may_join[right], chosen)
+    return Phrases(pair[chosen], (score + is_name + precedes)[chosen], len(is_term))
 
 
 def join_phrases(units: Units, phrases: Phrases) -> Units:

@@ -14,13 +14,14 @@ from polytopic.shards import Shards
 from polytopic.text.concealment import concealed
 from polytopic.text.phrases import unpack
 from polytopic.text.rules import rules_for
+from polytopic.text.short_texts import NEGATION
 from polytopic.text.spelling import as_shown, commonest_spellings, count_spellings
 from polytopic.text.user_words import user_terms
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.text.words import word_keys
 
 
-def _with(table: pa.Table, name: str, values: list[str]) -> pa.Table:
+def _with(table: pa.Table, name: str, values: list) -> pa.Table:
     return table.set_column(table.column_names.index(name), name, pa.array(values, table[name].type))
 
 
@@ -53,17 +54,26 @@ def _unit_keys(units: pa.Table, words: Collection[str], used_terms: Collection[i
     return keys
 
 
+def _with_variants(units: pa.Table, words: Collection[str]) -> pa.Table:
+    """Conceal the variants of each word, but for the given ones."""
+    if "variants" not in units.column_names:
+        return units
+    by_digest = {concealed(word): word for word in words}
+    digests = ([concealed(variant) for variant in variants or ()] for variants in units["variants"].to_pylist())
+    return _with(units, "variants", [[by_digest.get(digest, digest) for digest in own] for own in digests])
+
+
 def reworded(vocabulary: Vocabulary, tokens: Shards[pa.Table], lang: str, settings: TextSettings) -> Vocabulary:
     """Conceal the words and terms that no text holds, and reveal those that have come back."""
     rules, term_of_unit = rules_for(lang), vocabulary.units["term_id"].to_numpy()
 
     def count(shard: pa.Table) -> tuple[pa.Array, pa.Table]:
-        known = vocabulary.words_for(shard)
+        known = vocabulary.words_for(shard).keys
         present = known.filter(pc.is_in(known, word_keys(codes_and_values(shard["term"])[1])))
         votes = count_spellings(shard, vocabulary.units_in(shard), term_of_unit, rules.oblique)
         return present, votes.filter(pc.field("term") >= 0)
 
-    words: set[str] = set()
+    words = {NEGATION}
 
     def tally(counted: tuple[pa.Array, pa.Table]) -> pa.Table:
         words.update(counted[0].to_pylist())
@@ -76,4 +86,4 @@ def reworded(vocabulary: Vocabulary, tokens: Shards[pa.Table], lang: str, settin
     keys = [key_of_term[term_id] for term_id in range(len(vocabulary.terms))]
     shown = [spellings.get(term_id) or concealed(key) for term_id, key in enumerate(keys)]
     terms = _with(_with(vocabulary.terms, "key", keys), "spelling", shown)
-    return replace(vocabulary, units=_with(vocabulary.units, "key", unit_keys), terms=terms)
+    return replace(vocabulary, units=_with_variants(_with(vocabulary.units, "key", unit_keys), words), terms=terms)

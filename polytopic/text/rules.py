@@ -32,6 +32,9 @@ class Rules:
     oblique: str | None = None
     as_written: str = ""
     adjectives_follow: bool = False
+    negations: str = ""
+    negation_follows: bool = False
+    verb_affixes: list[str] = field(default_factory=list)
     shortest_stem: int = 3
     compounds: bool = False
     endings: str = ""

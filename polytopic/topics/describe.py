@@ -38,6 +38,8 @@ class Found:
     """Further results, by name. A `topic_id` column holds positions, and follows the topics to their ids."""
     outliers: np.ndarray | None = None
     """Marks the texts that iterative refinement sets aside, if the method can tell."""
+    floor: float = 0
+    """Without a scorer, the cosine that a text must reach with some topic, before its `length_allowance`."""
 
     def scores(self, batch: Batch) -> np.ndarray:
         """Return texts x topics."""
@@ -99,6 +101,7 @@ def describe(
         "min_similarity": np.full(n_topics, float(min_similarity)),
         "n_texts": np.bincount(topic[topic >= 0], minlength=n_topics),
         "flag": pa.array(map(found.flags.get, range(n_topics)), pa.string()),
+        "floor": np.full(n_topics, float(found.floor)),
     }
     column, term = (axis.astype(np.int32) for axis in np.nonzero(loadings.T))
 

@@ -14,6 +14,8 @@ from polytopic.topics.result import Topics, joined
 from polytopic.topics.sample import Sample
 from polytopic.topics.vectors import loadings_of, own_terms, sums_by_group
 
+# The most topics that a reader takes in at a glance.
+OVERVIEW = 12
 # Given a topic's texts and which terms are its own, a method returns its parts, or None if it has none.
 Split = Callable[[Sample, np.ndarray], Found | None]
 
@@ -37,7 +39,10 @@ def add_subtopics(topics: Topics, sample: Sample, split: Split, depth: int) -> T
 
 
 def alike_topics(sums: np.ndarray, seed: int) -> np.ndarray:
-    """Return a group for each topic, given terms x topics sums of their texts' vectors."""
+    """Return a group for each topic, given terms x topics sums of their texts' vectors.
+
+    Of more topics than make an overview, none is left alone, and the groups do make one.
+    """
     similarity = column_products(sums / sums.sum())
     similarity /= similarity.sum()
     left, right = np.triu_indices(len(similarity), 1)
@@ -46,11 +51,26 @@ def alike_topics(sums: np.ndarray, seed: int) -> np.ndarray:
     strength = similarity.sum(axis=1)
     with seeded(seed):
         found = network.community_leiden("CPM", "weight", 1, n_iterations=10, node_weights=strength.tolist())
-    return renumbered(np.array(found.membership))
+    group = renumbered(np.array(found.membership))
+    return group if len(group) <= OVERVIEW else _overview(similarity, group if group.any() else np.arange(len(group)))
+
+
+def _overview(similarity: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Merge the smallest group into the one most like it, while it is a lone topic or there are too many."""
+    while ((members := np.bincount(group)).min() == 1 or len(members) > OVERVIEW) and len(members) > 2:
+        smallest, strength = members.argmin(), np.bincount(group, similarity.sum(axis=1))
+        lift = np.bincount(group, similarity[group == smallest].sum(axis=0)) / strength
+        lift[smallest] = -1
+        # Among groups that are equally like it, a small one takes it.
+        group = renumbered(np.where(group == smallest, np.lexsort((members, -lift))[0], group))
+    if members.min() == 1:
+        lone = np.flatnonzero(group == members.argmin())[0]
+        group[np.where(np.arange(len(group)) == lone, -1, similarity[lone]).argmax()] = group[lone]
+    return group
 
 
 def add_supertopics(topics: Topics, sample: Sample, seed: int) -> Topics:
-    """Group the main topics whose texts are more alike than chance. A topic that stands alone gets no parent."""
+    """Group the main topics whose texts are more alike than chance. Among few, one that stands alone gets no parent."""
     main = topics.main_ids
     topic = topics.nearest(sample)
     group = alike_topics(sums_by_group(sample.vectors, topic, len(main)), seed)

@@ -14,6 +14,7 @@ from scipy import sparse
 from polytopic.arrays import integers, table_of_rows
 from polytopic.topics.result import Topics, relabelled
 from polytopic.topics.sample import MOST_TEXTS, Sample
+from polytopic.topics.scorer import Scoring
 
 LINEAGE = pa.schema(
     {"topic_id": pa.int32(), "previous_topic_id": pa.int32(), "event": pa.string(), "overlap": pa.float64()}
@@ -47,7 +48,7 @@ class Previous:
         position = integers(pc.index_in(self.topics.term_weights["key"], sample.terms["key"].combine_chunks()))
         term = position[self.topics.loadings["term_id"].to_numpy()]
         loadings = self.topics.loadings.set_column(1, "term_id", pa.array(term)).filter(term >= 0)
-        if scoring := self.topics.scoring:
+        if scoring := self.topics.scoring if _can_score(self.topics.scoring, sample) else None:
             kept = np.flatnonzero(position >= 0)
             ones = np.ones(len(kept), np.int32), (position[kept].astype(np.int32), kept.astype(np.int32))
             to_fitted = sparse.csr_array(ones, (len(sample.terms), len(position)))
@@ -70,6 +71,16 @@ class Previous:
             return sizes
         # Both samples are of the lowest hashes, so in a corpus that has grown this one covers less of the other.
         return sizes * np.mean(np.unique(self.hashes)[:MOST_TEXTS] <= sample.hashes.max())
+
+
+def _can_score(scoring: Scoring | None, sample: Sample) -> bool:
+    """Tell whether the texts still come with the words and vectors that a scorer reads. If not, its loadings serve."""
+    if not (scoring and scoring.scorer.reads_words):
+        return True
+    texts, given = sample if sample.sentences is None else sample.sentences, sample.raw and sample.raw.vectors_identity
+    return texts.words is not None and (
+        not scoring.scorer.encoder_identity() or scoring.scorer.users_vectors() == given
+    )
 
 
 def best_pairs(shared: np.ndarray, overlap: np.ndarray) -> dict[int, int]:

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from polytopic.arrays import places_in_runs, run_starts
 from polytopic.shards import Shards
+from polytopic.text.matrices import term_rows
 from polytopic.topics.result import Topics, as_shares
 
 # Logarithms are rounded to integers, whose sums do not depend on how the texts are divided into shards.
@@ -31,5 +32,5 @@ def perplexity(topics: Topics, uses: Shards[pa.Table]) -> float | None:
             chance += np.repeat(shares, n_terms) * of_terms[rest.counts.indices]
         return np.array([np.rint(np.log(chance) * _SCALE).astype(np.int64) @ rest.counts.data, rest.counts.sum()])
 
-    logs, n_uses = np.sum(list(uses.map(complete)), axis=0)
+    logs, n_uses = np.sum(list(uses.map(term_rows).map(complete)), axis=0)
     return float(np.exp(-logs / _SCALE / n_uses)) if n_uses else None

@@ -24,7 +24,7 @@ _WORK_BETWEEN_MERGES = 100
 # Rounds end early once this share of the texts' weight moves.
 _SETTLED = 0.005
 # Two groups stay apart if merging them would cost this share of a corpus of 2,000 texts.
-# The share falls with the fourth root of the corpus's size, since more texts can carry more topics.
+# The share falls with the 0.3rd power of the corpus's size, since more texts can carry more topics.
 WORTH_KEEPING = 0.0195
 # An eighth of the groups merge at a time. While they are many the merges are obvious, and more of the surplus do.
 _MERGES_AT_A_TIME, _MANY_GROUPS, _HASTE = 1 / 8, 16, 0.4
@@ -111,7 +111,7 @@ class _Groups:
 
 def _merge_alike(groups: _Groups, resolution: float, fewest: int, exactly: bool) -> None:
     n_texts = len(groups.shares)
-    worth_keeping = WORTH_KEEPING * n_texts * (n_texts / 2000) ** -0.25 / resolution**1.5
+    worth_keeping = WORTH_KEEPING * n_texts * (n_texts / 2000) ** -0.3 / resolution**1.5
     while len(groups) > fewest:
         costs = groups.merge_costs()
         if not exactly:

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from polytopic.arrays import integers, positions_in
-from polytopic.text.matrices import text_term_counts
+from polytopic.text.points import membership
+from polytopic.topics.floor import length_allowance
 from polytopic.topics.sample import Batch, RawTexts
 from polytopic.topics.scorer import HIDDEN, Scoring
 from polytopic.topics.vectors import SCALE
@@ -26,7 +27,7 @@ class Topics:
     """Level 1 is the main list. Sub-topics have level 2 and up, and super-topics level 0."""
 
     topics: pa.Table
-    """topic_id (ascending), parent_id, level, name, min_similarity, n_texts (of the sample) and flag."""
+    """topic_id (ascending), parent_id, level, name, min_similarity, n_texts (of the sample), flag and floor."""
     topic_terms: pa.Table
     """As `rank_terms` gives it."""
     typical_texts: pa.Table
@@ -57,6 +58,8 @@ class Topics:
         own = {name: rest.pop(name) for name in cls.TABLES}
         if "flag" not in own["topics"].column_names:
             own["topics"] = own["topics"].append_column("flag", pa.nulls(len(own["topics"]), pa.string()))
+        if "floor" not in own["topics"].column_names:
+            own["topics"] = own["topics"].append_column("floor", pa.repeat(0.0, len(own["topics"])))
         scoring = Scoring.from_table(rest.pop("scorer")) if "scorer" in rest else None
         return cls(**own, scoring=scoring, extras=rest)
 
@@ -117,22 +120,31 @@ class Topics:
         return self.ids, sparse.csr_array(squares / squares.sum(axis=1)[:, None])
 
     def batch(self, uses: pa.Table, raw: RawTexts | None = None) -> Batch:
-        """Return the texts of a shard that have a term."""
-        return Batch(*text_term_counts(uses, len(self.term_weights)), self.term_weights["weight"].to_numpy(), raw)
+        """Return the texts of a shard that these topics can score."""
+        reads_words = bool(self.scoring and self.scoring.scorer.reads_words)
+        return Batch.of(uses, self.term_weights["weight"].to_numpy(), raw, termless=reads_words)
 
     def having_scored(self, uses: pa.Table, raw: RawTexts) -> "Topics":
         """Return the same topics, which then need the method's model no more for the texts of this shard."""
-        return replace(self, scoring=self.scoring.knowing(self.batch(uses, raw))) if self.scoring else self
+        if not self.scoring:
+            return self
+        batch = self.batch(uses, raw)
+        return replace(self, scoring=self.scoring.knowing(batch if batch.sentences is None else batch.sentences))
 
     def nearest(self, batch: Batch, among: np.ndarray | None = None) -> np.ndarray:
         """Return the position of each text's best topic, by default among the main ones, or -1."""
         ids = self.main_ids if among is None else among
+        if batch.sentences is not None and np.array_equal(ids, self.main_ids):
+            return best_of(self.shares(batch))
         if self.scoring and np.array_equal(ids, self.main_ids):
             return best_of(self.scoring.scores(batch, ids))
         return best_of(self._similarities(batch.vectors, ids))
 
     def shares(self, batch: Batch) -> np.ndarray:
-        """Return texts x main topics shares."""
+        """Return texts x main topics shares. Among sentences, a topic's is its share of those that have one."""
+        if batch.sentences is not None:
+            topic = best_of(self.shares(batch.sentences))
+            return as_shares(batch.added_up(membership(topic, len(self.main_ids)).T).astype(float))
         if not self.scoring:
             return self.shares_by_loadings(batch.vectors, self.main_ids)
         scores = self.scoring.scores(batch, self.main_ids)
@@ -146,7 +158,9 @@ class Topics:
     def shares_by_loadings(self, vectors: sparse.csr_array, ids: np.ndarray) -> np.ndarray:
         """Return texts x siblings shares, which go with squared similarity."""
         similarity = self._similarities(vectors, ids) / SCALE
-        return as_shares(np.where(similarity > self._least(ids), similarity**2, 0), SMALLEST_SHARE)
+        floor = self.topics["floor"].to_numpy()[np.searchsorted(self.ids, ids)] * length_allowance(vectors)[:, None]
+        fits = (similarity >= floor).any(axis=1, keepdims=True)
+        return as_shares(np.where(fits & (similarity > self._least(ids)), similarity**2, 0), SMALLEST_SHARE)
 
     def assign(self, uses: pa.Table, raw: RawTexts | None = None) -> pa.Table:
         """Return text_hash, topic_id, rank and weight, among the main topics, for the texts of a shard."""
@@ -186,11 +200,18 @@ class Topics:
         """Return the hashes of the texts whose main topic is hidden."""
         if "part" not in self.loadings.column_names or (self.scoring and HIDDEN not in self.scoring.topic_ids):
             return np.zeros(0, dtype=np.uint64)
-        batch, (topic, under, matrix) = self.batch(uses, raw), self._parts
+        batch = self.batch(uses, raw)
+        if batch.sentences is None:
+            return batch.hashes[self._is_hidden(batch)]
+        has_hidden = batch.added_up(sparse.csr_array(self._is_hidden(batch.sentences)[:, None] * 1.0))[:, 0] > 0
+        return batch.hashes[has_hidden & ~self.shares(batch).any(axis=1)]
+
+    def _is_hidden(self, batch: Batch) -> np.ndarray:
+        topic, under, matrix = self._parts
         if self.scoring:
-            return batch.hashes[self.scoring.is_hidden(batch)]
+            return self.scoring.is_hidden(batch)
         hidden = (batch.vectors @ matrix[:, np.flatnonzero((topic < 0) & (under < 0))]).sum(axis=1) > 0
-        return batch.hashes[hidden & ~self._similarities(batch.vectors, self.main_ids).any(axis=1)]
+        return hidden & ~self._similarities(batch.vectors, self.main_ids).any(axis=1)
 
 
 def best_of(scores: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from importlib import import_module
 from io import BytesIO
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -20,12 +20,20 @@ _SCHEMA = pa.schema({"field": pa.string(), "kind": pa.string(), "value": pa.larg
 
 
 @dataclass(frozen=True)
-class Scorer(ABC):
-    """A frozen dataclass in a file of `methods`. Its fields are arrays, dense or sparse, scalars or other scorers."""
+class Stored(ABC):  # noqa: B024
+    """A frozen dataclass in a file of `methods`. Its fields are arrays, dense or sparse, scalars or others like it."""
+
+
+@dataclass(frozen=True)
+class Scorer(Stored):
+    """What gives texts a method's topics."""
+
+    reads_words: ClassVar[bool] = False
+    """Whether it goes by all the words of a text, and not by its terms."""
 
     @abstractmethod
     def scores(self, batch: Batch) -> np.ndarray:
-        """Return texts x fitted topics, none below 0. A row depends on its own text alone, which has a term."""
+        """Return texts x fitted topics, none below 0. A row depends on its own text alone, which is not empty."""
 
     def term_probabilities(self) -> np.ndarray | None:
         """Return terms x fitted topics, if the scores are a text's mixture of these distributions."""
@@ -35,10 +43,14 @@ class Scorer(ABC):
         """Return which encoder's vectors it needs, if it reads more than a text's terms."""
         return None
 
+    def users_vectors(self) -> str | None:
+        """Return the same, if only the user can supply those vectors."""
+        return None
+
 
 def _rows(path: str, value: Any) -> Iterator[tuple[str, str, bytes]]:
     file = BytesIO()
-    if isinstance(value, Scorer):
+    if isinstance(value, Stored):
         yield path, "scorer", f"{type(value).__module__.rpartition('.')[2]}.{type(value).__name__}".encode()
         for field in fields(value):
             yield from _rows(f"{path}.{field.name}", getattr(value, field.name))
@@ -57,7 +69,7 @@ def _value(path: str, rows: dict[str, dict]) -> Any:
     if kind == "scorer":
         module, _, name = stored.decode().partition(".")
         found = getattr(import_module(f"polytopic.methods.{module}"), name, None)
-        if not (isinstance(found, type) and issubclass(found, Scorer)):
+        if not (isinstance(found, type) and issubclass(found, Stored)):
             raise InputError(f"This version of polytopic has no scorer {name!r}. Upgrade it, or fit the model again.")
         return found(**{field.name: _value(f"{path}.{field.name}", rows) for field in fields(found)})
     if kind == "none":
@@ -95,8 +107,10 @@ class Scoring:
     def _columns(self, batch: Batch) -> np.ndarray:
         if self.fitted_terms:
             counts = (batch.counts @ self.fitted_terms[0]).sorted_indices()
-            batch = Batch(batch.hashes, counts, self.fitted_terms[1], batch.raw)
+            batch = Batch(batch.hashes, counts, self.fitted_terms[1], batch.raw, words=batch.words)
         scores, is_due = np.zeros((len(batch), len(self.topic_ids))), np.diff(batch.counts.indptr) > 0
+        if self.scorer.reads_words and batch.words is not None:
+            is_due = np.array(batch.words.is_valid())
         if self.known:
             position = np.where(is_due, positions_in(batch.hashes, self.known[0]), -1)
             scores[position >= 0] = self.known[1][position[position >= 0]]

@@ -20,6 +20,7 @@ from polytopic.settings import TextSettings
 from polytopic.settings.engines import EngineChoice
 from polytopic.shards import Shards
 from polytopic.text.analysis import token_shards
+from polytopic.text.matrices import term_rows
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.texts import as_column, as_texts, hash_texts
 from polytopic.topics.describe import FIGURES
@@ -41,7 +42,7 @@ def _count(top: np.ndarray, uses: Shards[pa.Table], n_terms: int) -> tuple[np.nd
         lengths = run_lengths(shard["text_hash"].to_numpy())
         return [np.bincount(term, minlength=n_terms), *count_windows(top, term, lengths, _WIDTHS)]
 
-    parts = iter(uses.map(count))
+    parts = iter(uses.map(term_rows).map(count))
     totals = next(parts)
     for part in parts:
         totals = [total + more for total, more in zip(totals, part, strict=True)]
@@ -102,6 +103,7 @@ def score_texts(
     texts: Iterable[str | None],
     labels: Iterable[Any] | None,
     top_n: int,
+    raw: RawTexts,
 ) -> pa.Table:
     """Return the figures of `score_topics` on any texts. Blank ones are left out, as they are in a run."""
     check_whole("top_n", top_n, 2, STORED_TERMS)
@@ -111,8 +113,8 @@ def score_texts(
     column, label = column.filter(written), label.filter(written)
     hashes = hash_texts(column)
     uses = list(token_shards(column, hashes, lang, settings, engine).map(vocabulary.encode))
-    if not any(map(len, uses)):
+    if not any(len(term_rows(shard)) for shard in uses):
         raise InputError(f"None of the texts holds a term that the model knows. Pass texts in its language, {lang}.")
-    assigned = Shards.of(uses).map(partial(topics.assign, raw=RawTexts.of(column, hashes)))
+    assigned = Shards.of(uses).map(partial(topics.assign, raw=raw))
     topic = topic_of_each(hashes, pa.concat_tables(assigned), rank=1)
     return score_topics(topics, Shards.of(uses), pa.table({"label": label, "topic_id": topic}), top_n)

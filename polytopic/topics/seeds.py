@@ -6,6 +6,9 @@ import numpy as np
 
 from polytopic.arrays import renumbered
 from polytopic.settings import FitSettings
+from polytopic.text.rules import rules_for
+from polytopic.text.vocabulary import has_short_texts
+from polytopic.text.word_vectors import stems_of
 from polytopic.topics.keys import term_keys
 from polytopic.topics.sample import Sample
 from polytopic.topics.vectors import nearest
@@ -20,15 +23,22 @@ class Seeds:
     """Each text's position in `names`, or -1. With the seeds of several topics, it goes where they weigh most."""
     failures: list[str]
     """For each seeded topic that has no text, a sentence that says why."""
+    terms: np.ndarray
+    """Terms x `names`, 1 for a seed."""
 
 
 def _seed_terms(sample: Sample, settings: FitSettings) -> np.ndarray:
     """Return terms x seeded topics. A seed also matches the phrases that hold it, unless a longer seed does."""
-    keys = np.array([f" {key} " for key in sample.terms["key"].to_pylist()], dtype=np.dtypes.StringDType())
+
+    def comparable(key: str) -> str:
+        """In short texts, the key of a verb may be any of its forms."""
+        return " ".join(stems_of(key.split(), rules_for(sample.lang))) if has_short_texts(sample.terms) else key
+
+    keys = np.array([f" {comparable(key)} " for key in sample.terms["key"].to_pylist()], np.dtypes.StringDType())
     n_words = np.zeros((len(keys), len(settings.seed_words)))
     for topic, phrases in enumerate(settings.seed_words.values()):
         for seed in filter(None, term_keys(phrases, sample.lang, settings.text)):
-            is_matched = np.strings.find(keys, f" {seed} ") >= 0
+            is_matched = np.strings.find(keys, f" {comparable(seed)} ") >= 0
             n_words[:, topic] = np.maximum(n_words[:, topic], is_matched * len(seed.split()))
     return ((n_words > 0) & (n_words == n_words.max(axis=1, keepdims=True))).astype(float)
 
@@ -51,10 +61,10 @@ def _why_no_topic(sample: Sample, is_seed: np.ndarray, pinned: np.ndarray, names
 
 def plant_seeds(sample: Sample, settings: FitSettings) -> tuple[Sample, Seeds]:
     if not settings.seed_words:
-        return sample, Seeds([], np.full(len(sample), -1), [])
+        return sample, Seeds([], np.full(len(sample), -1), [], np.zeros((len(sample.terms), 0)))
     is_seed, names = _seed_terms(sample, settings), list(settings.seed_words)
     sample = replace(sample, term_weights=sample.term_weights * np.where(is_seed.any(axis=1), SEED_WEIGHT, 1))
     pinned = _pinned(sample, is_seed)
     planted = [name for topic, name in enumerate(names) if topic in pinned]
     failures = [_why_no_topic(sample, is_seed, pinned, names, at) for at in range(len(names)) if at not in pinned]
-    return sample, Seeds(planted, renumbered(pinned), failures)
+    return sample, Seeds(planted, renumbered(pinned), failures, is_seed[:, np.setdiff1d(pinned, [-1])])

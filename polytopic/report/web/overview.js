@@ -4,6 +4,7 @@ const REASONS = new Map([
   ["duplicate", "Repeats another row's id, language and text."],
   ["empty", "Has no text."],
   ["too short", "Has no word of two letters or more."],
+  ["non-answer", "Says nothing, as “n/a” and “no comment” do."],
   ["no usable word", "Holds no word of any topic."],
   ["no similar topic", "Is not close enough to any topic."],
   ["unsupported language", "Is in a language that polytopic does not read."],

@@ -1,0 +1,67 @@
+"""Tests of whether the terms of some texts occur together more than by chance. Each takes texts x terms counts."""
+
+import numpy as np
+from scipy import sparse
+
+from polytopic.arrays import places_in_runs, run_starts
+
+_TESTED_TEXTS, _TESTED_TERMS, _SHUFFLES = 1500, 12, 2
+# Real texts repeat pairs of terms at least this much more often than the same terms dealt out at random.
+ABOVE_CHANCE = 1.15
+# In standard deviations.
+_NOISE = 4
+# With fewer pairs of terms to a term, even real texts may repeat none.
+_FEWEST_PAIRS = 5
+# The chance that any pair of terms in random texts passes for one that goes together.
+_FALSE_ALARM = 0.01
+
+
+def _uses(counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """Return the text and term of each use. Long texts keep a few, the same ones, so that their pairs can recur."""
+    uses = counts.tocoo()
+    order = np.lexsort((np.random.default_rng(0).permutation(counts.shape[1])[uses.col], uses.row))
+    order = order[places_in_runs(run_starts(uses.row[order])) < _TESTED_TERMS]
+    return uses.row[order], uses.col[order]
+
+
+def _n_pairs(text: np.ndarray) -> float:
+    lengths = np.bincount(text)
+    return float((lengths * (lengths - 1)).sum() / 2)
+
+
+def _pair_counts(text: np.ndarray, term: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return, for each pair of terms that some text holds, how many do, and how many would by chance."""
+    held = sparse.csr_array((np.ones(len(text)), (text, term))).sign()
+    together, shares = sparse.triu(held.T @ held, 1), held.sum(axis=0) / held.nnz
+    per_share = 2 * together.sum() / max(1 - shares @ shares, 1e-9)
+    return together.data, per_share * shares[together.row] * shares[together.col]
+
+
+def _repeats(text: np.ndarray, term: np.ndarray) -> np.ndarray:
+    """Return how often two texts have the same two terms, beside chance, and the variance of that.
+
+    A rare pair weighs more, or the commonest words alone would decide.
+    """
+    together, expected = _pair_counts(text, term)
+    repeats, weights = together * (together - 1) / 2, 1 / (expected + 0.1) / max(together.sum(), 1)
+    return np.array([repeats @ weights, repeats @ weights**2])
+
+
+def is_homogeneous(counts: sparse.csr_array) -> bool:
+    """Tell whether pairs of terms recur, on the whole, no more than in a permutation test."""
+    text, term = _uses(counts[:_TESTED_TEXTS])
+    if _n_pairs(text) < max(_FEWEST_PAIRS * len(np.unique(term)), 1):
+        return False
+    random = np.random.default_rng(0)
+    by_chance, variance = np.mean([_repeats(text, random.permutation(term)) for _ in range(_SHUFFLES)], axis=0)
+    return bool(_repeats(text, term)[0] < ABOVE_CHANCE * by_chance + _NOISE * variance**0.5)
+
+
+def is_random(counts: sparse.csr_array) -> bool:
+    """Tell whether the texts are homogeneous, and not even a few of them have a pair of terms of their own."""
+    if not is_homogeneous(counts):
+        return False
+    from scipy.special import pdtrc
+
+    together, expected = _pair_counts(*_uses(counts))
+    return bool(pdtrc(together - 1, expected).min() > _FALSE_ALARM / counts.shape[1] ** 2)
