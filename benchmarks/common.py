@@ -24,6 +24,12 @@ LABELLED = {
     "german_news": "de",
     "spanish_news": "es",
 }
+CUSTOMER = [
+    ("banking77", "en"),
+    *(("massive", lang) for lang in ("en", "fr", "de", "it", "es", "hi")),
+    ("airline_tweets", "en"),
+    ("complaints", "en"),
+]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import polytopic
-from support import places_that_hold, planted, query, texts_of
+from support import demo, places_that_hold, planted, query, texts_of
 
 IDS = {"bak": 0, "ast": 1, "sai": 2}
 TEXTS, TOPICS = texts_of(planted()), [IDS[row["id"][:3]] for row in planted()]
@@ -74,3 +74,16 @@ def test_a_frozen_and_a_kept_corpus_go_on_as_before_in_format_2(tmp_path, comman
         assert list(row[:n_compared]) == before[:n_compared]
     assert query(project, "SELECT format_version FROM revision") == [(2,)]
     assert {json.loads(path.read_text())["format_version"] for path in project.glob("data/_manifests/*")} == {2}
+
+
+def test_a_stored_model_reads_texts_by_the_rules_that_it_was_fitted_with(tmp_path, command):
+    project = extracted("format-1-edited", tmp_path) / "project"
+    assert command("run", "--out", project)[0] == 0
+    # Today's rules leave the quoted mail out, and the first ones counted it.
+    reply = "The train was late.\n\nOn Monday, Ann wrote:\n> The bank raised the fee on the loan and the account."
+    for model in (polytopic.load(tmp_path / "model"), polytopic.load(project, corpus="frozen")):
+        assert model.predict([reply]) == model.predict(["The bank raised the fee."])
+        model.save(tmp_path / "again")
+        assert polytopic.load(tmp_path / "again").predict([reply]) == model.predict([reply])
+    today = polytopic.TopicModel("en").fit(texts_of(demo("en")))
+    assert today.predict([reply]) == today.predict(["The train was late."])

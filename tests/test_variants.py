@@ -60,3 +60,8 @@ def test_nouns_with_one_stem_stay_apart():
 
 def test_nouns_only_leaves_out_the_verbs():
     assert terms_in(filled("They {} the order.", ["cancelled"]), "en", nouns_only=True) == {"order": 6}
+
+
+def test_a_stop_word_covers_the_forms_of_its_verb():
+    texts = filled("They {} the university.", ["cancel", "cancelled"])
+    assert terms_in(texts, "en", stop_words=["cancel", "universe"]) == {"university": 12}

@@ -22,7 +22,7 @@ from polytopic.settings.text import TextSettings
 # Community Topic as its paper recommends it.
 _PAPER: dict[str, Any] = {
     "engine": "spacy",
-    "text": {"merge_inflections": False, "keep_boilerplate": True, "nouns_only": True},
+    "text": {"merge_inflections": False, "keep_boilerplate": True, "version": 1},
     "community": {"refine": False, "edges_per_term": 0, "ranking": "internal_weighted_degree"},
 }
 

@@ -12,6 +12,7 @@ from polytopic.settings import TextSettings
 from polytopic.text.normalise import clean, fold, terms_of, uninflect
 from polytopic.text.rules import Rules, rules_for
 from polytopic.text.tokenise import tokenise
+from polytopic.text.word_vectors import stems_of
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,16 @@ def user_terms(settings: TextSettings, rules: Rules) -> dict[str, str]:
     return _entries(settings, rules)[1] if settings.protected_terms or settings.synonyms else {}
 
 
+def _is_inflected_stop_word(tokens: pa.Table, entries: list[_Entry], rules: Rules) -> np.ndarray:
+    """Mark the verbs and adjectives that have the stem of a stop word. The endings of nouns do not cover them."""
+    stopped = [entry.words[0].folded for entry in entries if entry.term is None and len(entry.words) == 1]
+    form, forms = codes_and_values(tokens["form"])
+    stems = stems_of(fold(forms.to_pylist(), rules), rules) if stopped else [""] * len(forms)
+    has_stem = np.asarray(pc.is_in(pa.array(stems, pa.string()), pa.array(stems_of(stopped, rules), pa.string())))
+    tag, tags = codes_and_values(tokens["pos"])
+    return has_stem[form] & np.isin(tags.to_pylist(), ["VERB", "ADJ"])[tag]
+
+
 def apply_user_words(tokens: pa.Table, settings: TextSettings, rules: Rules) -> pa.Table:
     """Change the `term` column. Of several words that are one term, the first has it."""
     if not (settings.stop_words or settings.protected_terms or settings.synonyms):
@@ -109,6 +120,8 @@ def apply_user_words(tokens: pa.Table, settings: TextSettings, rules: Rules) -> 
         if entry.term:
             term[first] = len(terms) + len(added)
             added.append(entry.term)
+    if settings.reads_all_words and settings.merge_inflections:
+        term[is_free & _is_inflected_stop_word(tokens, entries, rules)] = -1
     code_of, distinct = codes_and_values(pa.concat_arrays([terms, pa.array(added, terms.type)]))
     column = coded(np.append(code_of, -1)[term].astype(np.int32), distinct)
     return tokens.set_column(tokens.column_names.index("term"), "term", column)
