@@ -1,6 +1,6 @@
 """A linear classifier that learns the groups of short texts, and then gives any text its topic or none.
 
-It is multinomial logistic regression on a text's meaning and stems, by gradient descent from the groups' centroids.
+It is multinomial logistic regression on a text's meaning and stems, by gradient descent from the groups' means.
 Stopping early is its regularisation.
 """
 
@@ -18,13 +18,16 @@ from polytopic.topics.result import SMALLEST_SHARE, as_shares
 from polytopic.topics.sample import Batch, Sample
 from polytopic.topics.scorer import Scorer
 
-STEPS, STEP_SIZE, MOMENTUM = 10, 0.7, 0.5
+STEPS, STEP_SIZE, MOMENTUM = 15, 0.7, 0.5
 # What the logits, which start as cosines, are multiplied by in training.
 TRAINING_SHARPNESS = 15
 # What a seed word adds to its topic's logit.
 SEED_BONUS = 0.7
 # Weights on the meaning are integers, whose sums are exact in any order.
 _WEIGHT_SCALE = 4096
+_SHORTEST_MEAN = 0.1
+# Every text pulls on the biases, so they take smaller steps.
+_BIAS_RATE = 0.05
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:
@@ -54,6 +57,8 @@ class ShortTextScorer(Scorer):
     stems: np.ndarray
     stem_weights: np.ndarray
     """Stems x topics."""
+    biases: np.ndarray
+    """1 x topics."""
     seed_terms: sparse.csr_array
     """Terms x topics, 1 for a seed."""
     familiarity: Familiarity
@@ -72,7 +77,7 @@ class ShortTextScorer(Scorer):
         points, held = as_points(unit(self.meaning.of(batch, bags)) - self.centre), bags.over(self.stems)
         has_seed = (batch.counts @ self.seed_terms).toarray() > 0
         logits = points @ self.meaning_weights.astype(float) / (LENGTH * _WEIGHT_SCALE)
-        logits += _unit_rows(held) @ self.stem_weights + SEED_BONUS * has_seed
+        logits += _unit_rows(held) @ self.stem_weights + self.biases + SEED_BONUS * has_seed
         fits = self.familiarity.fits(self.meaning.unweighted.of(batch, bags), held, np.diff(bags.held.indptr))
         # Shares are softer, so that a second topic shows, but less so where many topics would each take a little.
         sharpness = 2 + 1.5 * np.log(logits.shape[1])
@@ -80,7 +85,8 @@ class ShortTextScorer(Scorer):
 
     def of_topics(self, positions: np.ndarray) -> Self:
         """Return the scorer of some of the topics, in that order."""
-        weights = {name: getattr(self, name).take(positions, axis=1) for name in ("meaning_weights", "stem_weights")}
+        names = "meaning_weights", "stem_weights", "biases"
+        weights = {name: getattr(self, name).take(positions, axis=1) for name in names}
         return replace(self, **weights, seed_terms=self.seed_terms[:, positions])
 
 
@@ -90,19 +96,27 @@ def train(
     """Learn each text's `group`, which is -1 for a text that has none. `seeds` is terms x the first groups."""
     vectors, held, grouped = unit(meaning.of(sample, bags)), bags.over(stems), np.flatnonzero(group >= 0)
     centre, labels, n_groups = vectors.mean(axis=0), group[grouped], group.max() + 1
-    dense, wording = features = unit(vectors - centre)[grouped], _unit_rows(held)[grouped]
-    weights = unit(membership(labels) @ dense).T.copy(), np.zeros((len(stems), n_groups), np.float32)
+    dense, wording, sizes = unit(vectors - centre)[grouped], _unit_rows(held)[grouped], np.bincount(labels)
+    features = dense, wording, np.full((len(labels), 1), _BIAS_RATE, np.float32)
+    # At the start, a text goes to the nearest mean.
+    means = (membership(labels) @ dense / sizes[:, None]).astype(np.float32)
+    lengths = np.square(means).sum(axis=1)
+    scale = 1 / max(float(lengths.mean()) ** 0.5, _SHORTEST_MEAN)
+    weights = means.T * scale, np.zeros((len(stems), n_groups), np.float32), -lengths[None] * scale / 2
     velocities = [np.zeros_like(part) for part in weights]
-    # A topic's step shrinks with its size, so that small topics learn as fast as large ones.
-    step_sizes = (STEP_SIZE / np.bincount(labels)).astype(np.float32)
+    # A text counts for less in a larger group, so that small topics are learnt as well as large ones.
+    step_sizes = (STEP_SIZE / sizes[labels, None]).astype(np.float32)
     for _ in range(steps):
-        errors = _softmax(TRAINING_SHARPNESS * (dense @ weights[0] + wording @ weights[1]))
+        errors = _softmax(TRAINING_SHARPNESS * (dense @ weights[0] + wording @ weights[1] + weights[2]))
         errors[np.arange(len(labels)), labels] -= 1
+        errors *= step_sizes
         for part, weight, velocity in zip(features, weights, velocities, strict=True):
-            velocity[:] = MOMENTUM * velocity - part.T @ errors * step_sizes
+            velocity[:] = MOMENTUM * velocity - part.T @ errors
             weight += velocity
     seed_terms = sparse.csr_array(seeds)
     seed_terms.resize(len(seeds), n_groups)
     familiarity = Familiarity.of(meaning.unweighted.of(sample, bags), held, group)
     rounded = np.rint(weights[0] * _WEIGHT_SCALE)
-    return ShortTextScorer(sample.lang, meaning, centre, rounded, stems, weights[1], seed_terms, familiarity)
+    return ShortTextScorer(
+        sample.lang, meaning, centre, rounded, stems, weights[1], weights[2], seed_terms, familiarity
+    )
