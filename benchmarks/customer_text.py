@@ -47,7 +47,7 @@ def robustness(material: Material) -> dict[str, Any]:
     )
     texts, is_train = np.array(rows["text"], object), np.array(rows["split"]) == "train"
     trained, whole = TopicModel("en").fit(texts[is_train]), TopicModel("en").fit(texts)
-    stopped = TopicModel("en", text=TextSettings(stop_words=["need", "help"])).fit(texts, previous=whole)
+    stopped = TopicModel("en", text=TextSettings(stop_words=("need", "help"))).fit(texts, previous=whole)
     mixed = TopicModel("en").fit([*texts[::4], *articles["text"]]).labels_
     return {
         "Test split with a topic": np.mean(trained.predict(texts[~is_train]) >= 0),

@@ -21,6 +21,8 @@ from polytopic.topics.scorer import Scorer
 STEPS, STEP_SIZE, MOMENTUM = 15, 0.7, 0.5
 # What the logits, which start as cosines, are multiplied by in training.
 TRAINING_SHARPNESS = 15
+# A text has a share of a further topic only if it is this near it, beside its nearest.
+SECOND_TOPIC = 0.5
 # What a seed word adds to its topic's logit.
 SEED_BONUS = 0.7
 # Weights on the meaning are integers, whose sums are exact in any order.
@@ -78,16 +80,20 @@ class ShortTextScorer(Scorer):
         has_seed = (batch.counts @ self.seed_terms).toarray() > 0
         logits = points @ self.meaning_weights.astype(float) / (LENGTH * _WEIGHT_SCALE)
         logits += _unit_rows(held) @ self.stem_weights + self.biases + SEED_BONUS * has_seed
-        fits = self.familiarity.fits(self.meaning.unweighted.of(batch, bags), held, np.diff(bags.held.indptr))
+        cosines = self.familiarity.cosines(self.meaning.unweighted.of(batch, bags))
+        fits = self.familiarity.fits(cosines, held, np.diff(bags.held.indptr)) | has_seed.any(axis=1)
+        is_best = logits == logits.max(axis=1, keepdims=True)
+        is_shared = is_best | (cosines >= SECOND_TOPIC * cosines.max(axis=1, keepdims=True))
         # Shares are softer, so that a second topic shows, but less so where many topics would each take a little.
         sharpness = 2 + 1.5 * np.log(logits.shape[1])
-        return as_shares(_softmax(sharpness * logits), SMALLEST_SHARE) * (fits | has_seed.any(axis=1))[:, None]
+        return as_shares(_softmax(sharpness * logits) * is_shared, SMALLEST_SHARE) * fits[:, None]
 
     def of_topics(self, positions: np.ndarray) -> Self:
         """Return the scorer of some of the topics, in that order."""
         names = "meaning_weights", "stem_weights", "biases"
         weights = {name: getattr(self, name).take(positions, axis=1) for name in names}
-        return replace(self, **weights, seed_terms=self.seed_terms[:, positions])
+        familiarity = replace(self.familiarity, centroids=self.familiarity.centroids[positions])
+        return replace(self, **weights, seed_terms=self.seed_terms[:, positions], familiarity=familiarity)
 
 
 def train(

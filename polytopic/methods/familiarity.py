@@ -44,10 +44,13 @@ class Familiarity(Stored):
         floor = learnt_floor(cosines.max(axis=1), TURNED_AWAY) - 1 / LENGTH
         return cls(centroids_of(points, group), floor, (counts >= least).any(axis=0) & (counts.shape[0] > 1))
 
-    def fits(self, vectors: np.ndarray, held: sparse.csr_array, n_words: np.ndarray) -> np.ndarray:
+    def cosines(self, vectors: np.ndarray) -> np.ndarray:
+        """Return texts x topics."""
+        return as_points(vectors) @ self.centroids.T / LENGTH**2
+
+    def fits(self, cosines: np.ndarray, held: sparse.csr_array, n_words: np.ndarray) -> np.ndarray:
         """Mark the texts that get a topic. `n_words` counts also those that are not among the stems in `held`."""
-        cosines, texts = as_points(vectors) @ self.centroids.T / LENGTH**2, np.arange(len(vectors))
-        first = cosines.argmax(axis=1)
+        texts, first = np.arange(len(cosines)), cosines.argmax(axis=1)
         with_first = (self.centroids @ self.centroids.T / LENGTH**2)[first]
         of_pairs = (cosines + cosines[texts, first, None]) / np.sqrt(np.maximum(2 + 2 * with_first, 1))
         floors = self.floor * np.where(held @ self.is_marker > 0, MARKED_FLOOR, 1)

@@ -10,11 +10,11 @@ from polytopic.arrays import renumbered
 from polytopic.graph.neighbours import NeighbourGraph
 from polytopic.methods.classifier import STEPS, ShortTextScorer, train
 from polytopic.methods.meaning import EncoderMeaning, Meaning, WordMeaning, telling_weights
+from polytopic.methods.merging import merged_by_terms, merged_by_ward
 from polytopic.settings import FitSettings
 from polytopic.text.encoder import identify_encoder
-from polytopic.text.points import Bags, as_points, membership, unit
+from polytopic.text.points import Bags, as_points, unit
 from polytopic.text.short_texts import SHORT_SHARE, SHORT_TEXT
-from polytopic.topics.chance import is_homogeneous
 from polytopic.topics.result import best_of
 from polytopic.topics.sample import Sample
 
@@ -24,14 +24,9 @@ MEANING_SHARE = 0.7
 # bears many fine topics, and where they only share a subject, few.
 RESOLUTION = 0.9
 RESOLUTION_RANGE = 1.25, 4
-# Two groups with this cosine of TF-IDF centroids have the same terms, and a reader could not tell them apart.
-SAME_TERMS = 0.75
-# From this cosine, they are one unless their words go together by more than chance.
-SIMILAR_TERMS = 0.5
-FEWEST_TEXTS = 5
 # How many searches for communities make the consensus.
 RUNS = 5
-_TESTED_TEXTS = 400
+FEWEST_TEXTS = 5
 _STEP, _MOST_STEPS = 1.5, 16
 
 
@@ -72,7 +67,8 @@ class NeighbourGroups:
             meaning = replace(meaning, weights=weights)
         else:
             wording = bags.wording(self._stems, weights[:-1])
-        self._meaning, self._points = meaning, _points(meaning.of(sample, bags), wording)
+        self._meaning, self._vectors = meaning, meaning.of(sample, bags)
+        self._points = _points(self._vectors, wording)
 
     def _plain_meaning(self) -> Meaning:
         sample, settings = self._sample, self._settings
@@ -101,55 +97,18 @@ class NeighbourGroups:
     def groups(self, at_least: int = 0) -> np.ndarray:
         """Return each text's group, or -1. Unless a number is wanted, groups with the same terms are one."""
         group = self._communities(self._graph, RUNS, at_least)
-        return group if at_least else self._merged_by_terms(group)
+        if at_least:
+            return group
+        encoded = self._vectors if isinstance(self._meaning, EncoderMeaning) else None
+        return merged_by_terms(group, self._sample.vectors, self._held, encoded, self._settings.community.resolution)
 
     def is_of_long_texts(self, group: np.ndarray) -> np.ndarray:
         """Mark the texts of the groups that have few short ones."""
         sizes, n_short = np.bincount(group + 1), np.bincount(group + 1, self.is_short)
         return (n_short < SHORT_SHARE * sizes)[group + 1] & (group >= 0)
 
-    def _merged_by_terms(self, group: np.ndarray) -> np.ndarray:
-        """Modularity divides even texts that are all alike, and those that differ only in their phrasing."""
-        sums = membership(group) @ self._sample.vectors
-        products, target = (sums @ sums.T).toarray(), np.arange(sums.shape[0])
-        same, similar = (cosine ** (1 / self._settings.community.resolution) for cosine in (SAME_TERMS, SIMILAR_TERMS))
-        is_open = np.triu(np.ones(products.shape, bool), 1)
-        while len(np.unique(target)) > 2:
-            lengths = np.sqrt(products.diagonal()) + 1
-            if (cosines := products / np.outer(lengths, lengths) * is_open).max() <= similar:
-                break
-            kept, gone = pair = np.unravel_index(cosines.argmax(), cosines.shape)
-            is_open[pair] = False
-            texts = np.flatnonzero(np.isin(np.append(target, -1)[group], pair))
-            if cosines[pair] > same or is_homogeneous(self._held[texts[:_TESTED_TEXTS]]):
-                target[target == gone] = kept
-                products[kept] += products[gone]
-                products[:, kept] += products[:, gone]
-                products[gone] = products[:, gone] = 0
-                is_open[:kept, kept] = is_open[kept, kept + 1 :] = True
-        return renumbered(np.append(target, -1)[group])
-
     def merged_down_to(self, group: np.ndarray, n_groups: int, n_pinned: int) -> np.ndarray:
-        """Merge groups by Ward's criterion. The first `n_pinned` do not merge with each other."""
-        sizes, sums = (
-            np.bincount(group[group >= 0]).astype(float),
-            membership(group) @ self._points.astype(float),
-        )
-        target = np.arange(len(sizes))
-
-        def costs_of(one: int) -> np.ndarray:
-            distances = np.square(sums / sizes[:, None] - sums[one] / sizes[one]).sum(axis=1)
-            is_barred = (target != np.arange(len(sizes))) | (target == one) | (target < n_pinned) & (one < n_pinned)
-            return np.where(is_barred, np.inf, distances / (1 / sizes + 1 / sizes[one]))
-
-        costs = np.array([costs_of(one) for one in range(len(sizes))])
-        for _ in range(len(sizes) - n_groups):
-            kept, gone = sorted(np.unravel_index(costs.argmin(), costs.shape))
-            target[target == gone] = kept
-            sizes[kept], sums[kept] = sizes[kept] + sizes[gone], sums[kept] + sums[gone]
-            costs[gone] = costs[:, gone] = np.inf
-            costs[kept] = costs[:, kept] = costs_of(int(kept))
-        return renumbered(np.append(target, -1)[group])
+        return merged_by_ward(group, self._points, n_groups, n_pinned)
 
     def classifier(
         self, group: np.ndarray, seeds: np.ndarray, keep_all: bool
