@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from support import GERMAN, MUSIC, THEMES, add_settings, demo, planted, query, report_data, topic_of
 
 ROWS = planted()
@@ -76,18 +74,28 @@ def test_a_hidden_topics_words_are_in_no_part_of_the_report(out, night):
     assert in_report(out, THEMES["bak"]) == set(THEMES["bak"].split())
 
 
-@pytest.mark.parametrize("scope", ["joint", "en"])
-def test_edits_move_no_figure_of_the_fit(out, night, scope):
+def test_the_steps_of_refinement_list_no_hidden_document(out, night):
+    listed = "SELECT DISTINCT doc_id[:3] FROM refinement_documents ORDER BY 1"
+    add_settings(out, "[corpora.p.community]\niterative = true")
+    night(ROWS)
+    assert query(out, listed) == [("ast",), ("bak",), ("sai",)]
+    edit(out, "en", sai="hide = true")
+    night(ROWS)
+    assert query(out, listed) == [("ast",), ("bak",)]
+
+
+def test_edits_move_no_figure_of_the_fit(out, night):
     def figures():
         whole = "topic_metrics WHERE topic_id IS NULL"
         return [query(out, f"FROM {t} ORDER BY ALL") for t in (whole, "language_consistency", "language_warnings")]
 
     night(rows := demo("en") + demo("fr") + demo("de"), "--force")
-    before = figures()
+    before, unedited = figures(), (out / "polytopic.toml").read_text()
     sql = "SELECT topic_id FROM topics WHERE lang = 'en' AND level = 1 AND (model = 'joint') = ? ORDER BY 1"
-    (hidden,), (kept,), *merged = query(out, sql, scope == "joint")[:5]
-    lines = [f"{hidden}.hide = true", *(f"{one}.merge_into = {kept}" for (one,) in merged)]
-    add_settings(out, "\n".join([f"[corpora.p.edits.{scope}]", *lines]))
-    assert "Warning: p" not in night(rows)
-    assert figures() == before
-    assert query(out, "SELECT count(*) > 0 FROM documents WHERE status = 'hidden topic'") == [(True,)]
+    ids = {scope: query(out, sql, scope == "joint")[:5] for scope in ("joint", "en")}
+    for scope, ((hidden,), (kept,), *merged) in ids.items():
+        lines = [f"{hidden}.hide = true", *(f"{one}.merge_into = {kept}" for (one,) in merged)]
+        (out / "polytopic.toml").write_text("\n".join([unedited, f"[corpora.p.edits.{scope}]", *lines]))
+        assert "Warning: p" not in night(rows)
+        assert figures() == before
+        assert query(out, "SELECT count(*) > 0 FROM documents WHERE status = 'hidden topic'") == [(True,)]

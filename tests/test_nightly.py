@@ -133,6 +133,26 @@ def test_ids_last_when_a_second_language_makes_the_joint_topics_the_main_ones(ou
     assert set(topic_of(out).values()).isdisjoint(joint.values())
 
 
+def test_no_id_changes_its_meaning_when_one_language_is_left(out, night):
+    rows = dated(GERMAN, "2025-01-10")
+    night(OLD + rows)
+    joint = topic_of(out)
+    ((own_id,),) = query(
+        out, "SELECT topic_id FROM document_topics WHERE doc_id = ? AND model != 'joint' AND rank = 1", rows[-1]["id"]
+    )
+    add_settings(out, f'[corpora.p.edits.de]\n{own_id}.name = "Mine"')
+    assert "no topic for the edit" not in night(rows, "--force")
+    assert all(now == joint[doc_id] or now not in joint.values() for doc_id, now in topic_of(out).items())
+    assert query(out, "SELECT DISTINCT doc_id[:3] FROM current_topics WHERE name = 'Mine'") == [(rows[-1]["id"][:3],)]
+    assert "Everything is up to date" in night(rows)
+
+
+def test_a_language_that_replaces_another_has_none_of_its_ids(out, night):
+    before = topic_of(out)
+    night(dated(GERMAN, "2025-01-10"), "--force")
+    assert set(topic_of(out).values()).isdisjoint(before.values())
+
+
 def test_a_frozen_corpus_keeps_the_topics_of_a_language_that_dwindles(out, night):
     german = dated(GERMAN, "2025-01-10")
     night(OLD + german, "--frozen")

@@ -64,6 +64,16 @@ def test_a_lost_keep_earlier_line_deletes_nothing(out, night):
     assert "5 removed" in night(ROWS, "--no-keep-earlier")
 
 
+def test_a_column_that_is_no_longer_carried_loses_no_kept_value_unasked(out, night):
+    teams = "SELECT count(extra['team']) FROM documents"
+    night([row | {"team": "red", "city": ""} for row in MUSIC[:5]], "--carry", "team", "--carry", "city")
+    later = [row | {"desk": "one"} for row in MUSIC[5:9]]
+    assert "no longer carries 'team', whose" in night(later, "--carry", "desk", status=2)
+    assert query(out, teams) == [(5,)]
+    night(later, "--carry", "desk", "--force")
+    assert query(out, teams) == [(0,)]
+
+
 def test_the_good_rows_of_a_blocked_night_outlast_the_next_export(out, night):
     night(as_csv(MUSIC[:10], broken=MUSIC[10:20]), status=2)
     night(MUSIC[20:25] + [row | {"text": ""} for row in ROWS[:40]], status=2)
@@ -141,6 +151,7 @@ def start_writer(out):
     return writer
 
 
+@pytest.mark.faults
 def test_a_writer_of_the_old_warehouse_changes_no_row_of_the_new(out, night):
     with start_writer(out) as writer:
         night(MUSIC)

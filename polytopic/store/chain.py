@@ -259,6 +259,12 @@ class Chain:
         was = self._published_settings.methods[0]
         return was if self.is_first and was != self.method and not self._last_fits else None
 
+    def _is_left_alone(self, lang: str | None) -> bool:
+        """Tell whether the language's own topics take over `current_topics` from joint ones or another language's."""
+        if not (self.published and self.is_first and self.languages.keys() == {lang}):
+            return False
+        return self.published["model"] == JOINT or lang not in self.published["engines"]
+
     def fit(self, lang: str | None, model: str, *made_from: object) -> Output:
         """Return the fit of a language, or the joint one. It follows the last, unless that has the same inputs."""
         settings = fingerprint(self.settings.of_fit() | ({} if lang else self._values("community")))
@@ -269,8 +275,10 @@ class Chain:
                 return replace(last, _published=None)
             frozen = {"recipe": None, "worded_for": recipe, "origin": last.origin}
             return replace(self._output("fit", lang, frozen), model=model, plan=frozen)
+        is_left_alone = self._is_left_alone(lang)
         if (
             last
+            and not is_left_alone
             and last.plan["recipe"] == recipe
             and (self.settings.warm_start or not last.plan["warm"])
             and (last.whole_copy or not last.plan["basis"])
@@ -296,6 +304,9 @@ class Chain:
             "warm": bool(self.settings.warm_start and basis and is_same),
             "next_id": next_id,
         }
+        if is_left_alone:
+            # No id that `current_topics` has shown may come to mean another topic.
+            plan |= {"next_id": max(next_ids.values()), "left_alone": True}
         return replace(self._output("fit", lang, plan), model=model, plan=plan)
 
     @cached_property

@@ -63,11 +63,23 @@ def reuse_fit(chain: Chain, fit: Output) -> Summary | None:
     return write_frozen_fit(chain, fit, whole)
 
 
+def _as_previous(fit: Output | None) -> dict[str, Previous]:
+    if not fit:
+        return {}
+    return {lang: Previous(topics, known_texts(fit, lang)) for lang, topics in fitted_model(fit).items()}
+
+
 def previous_model(fit: Output) -> dict[str, Previous]:
     """Return the model that this fit follows, by language."""
-    if not (basis := fit.basis):
-        return {}
-    return {lang: Previous(topics, known_texts(basis, lang)) for lang, topics in fitted_model(basis).items()}
+    return _as_previous(fit.basis)
+
+
+def _replaced_joint_model(chain: Chain, fit: Output) -> dict[str, Previous] | None:
+    """Return the joint topics whose place this fit takes, as its language is the only one left."""
+    if not fit.plan.get("left_alone"):
+        return None
+    joint = chain.last("fit", None)
+    return _as_previous(joint and joint.whole_copy)
 
 
 def write_fit(
@@ -80,7 +92,7 @@ def write_fit(
     """Give the model its lasting ids, and store it."""
     if fit.plan["next_id"] and not previous:
         progress.warning("%s has no earlier topics to follow, so all get new ids.", fit.place)
-    model, lineage = with_lasting_ids(model, samples, previous, fit.plan["next_id"])
+    model, lineage = with_lasting_ids(model, samples, previous, fit.plan["next_id"], _replaced_joint_model(chain, fit))
     for lang, topics in model.items():
         for name, table in topics.tables().items():
             fit.write(f"fit_{name}", table, lang)

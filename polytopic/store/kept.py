@@ -94,6 +94,17 @@ def _refuse_reused_ids(chain: Chain, earlier: Output, stored: pa.Table, rows: pa
         )
 
 
+def _refuse_loss_of_carried(chain: Chain, staying: pa.Table) -> None:
+    extra = staying["extra"]
+    dropped = {name for part in extra.chunks for name in part.keys.unique().to_pylist()} - set(chain.settings.carry)
+    values = {name: pc.map_lookup(extra, pa.scalar(name, extra.type.key_type), "first") for name in dropped}
+    if lost := sorted(name for name in dropped if values[name].null_count < len(staying)):
+        raise InputError(
+            f"{chain.corpus} no longer carries {' and '.join(map(repr, lost))}, whose values for its earlier documents "
+            "only this project holds. Name every column with --carry (or under carry), or pass --force to drop them."
+        )
+
+
 def _is_replaced(stored: pa.Table, rows: pa.Table) -> np.ndarray:
     """A row without a language replaces its id in every language."""
     of_any_language = rows["doc_id"].filter(rows["lang"].is_null()).combine_chunks()
@@ -116,8 +127,10 @@ def with_kept(chain: Chain, earlier: Output, rows: pa.Table, spool: Spool) -> Me
         withheld_share, is_removed = float(is_removed.mean()), np.zeros_like(is_removed)
     # An unreadable row must replace nothing, and the id of an empty one is that of a removed document.
     rows = with_ids(without_identity(rows, is_unreadable | is_empty | is_removal), stored)
+    staying = stored.filter(~_is_replaced(stored, rows) & ~is_removed)
     if not chain.project.forced:
         _refuse_reused_ids(chain, earlier, stored, rows, spool)
-    staying = _with_texts(earlier, stored.filter(~_is_replaced(stored, rows) & ~is_removed), spool)
-    staying = as_read(staying, chain.settings.carry).select(rows.column_names).cast(rows.schema)
+        _refuse_loss_of_carried(chain, staying)
+    staying = as_read(_with_texts(earlier, staying, spool), chain.settings.carry)
+    staying = staying.select(rows.column_names).cast(rows.schema)
     return Merged(pa.concat_tables([rows, staying]), int(is_removal.sum()), withheld_share)

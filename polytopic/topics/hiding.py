@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from polytopic.arrays import integers
@@ -22,6 +23,14 @@ def _with_emptied_supertopics(topics: Topics, edits: Mapping[int, Edit]) -> dict
     return {**edits, **dict.fromkeys(emptied, Edit(hide=True))}
 
 
+def _without_texts(topics: Topics, hashes: np.ndarray) -> Topics:
+    def shown(table: pa.Table) -> pa.Table:
+        return table.filter(~pc.field("text_hash").isin(hashes)) if "text_hash" in table.column_names else table
+
+    extras = {name: shown(table) for name, table in topics.extras.items()}
+    return replace(topics, typical_texts=shown(topics.typical_texts), extras=extras)
+
+
 def without_traces(
     topics: Topics, edits: Mapping[int, Edit], sample: Sample, hidden_texts: np.ndarray
 ) -> tuple[Topics, dict[int, Edit]]:
@@ -38,6 +47,5 @@ def without_traces(
     traces = terms.filter(2 * in_hidden[cells] > in_all[cells]) if len(terms) else terms
     dropped = set(zip(traces["topic_id"].to_pylist(), traces["term"].to_pylist(), strict=True))
     hashes = np.union1d(hidden_texts, sample.hashes[is_hidden])
-    typical = topics.typical_texts.filter(~pc.field("text_hash").isin(hashes))
-    topics = without_terms(replace(topics, typical_texts=typical), lambda topic_id, term: (topic_id, term) in dropped)
+    topics = without_terms(_without_texts(topics, hashes), lambda topic_id, term: (topic_id, term) in dropped)
     return topics, _with_emptied_supertopics(topics, edits)

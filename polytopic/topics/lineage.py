@@ -121,11 +121,16 @@ def _likeness_needed(topics: Topics) -> np.ndarray:
 
 
 def with_lasting_ids(
-    model: Mapping[str, Topics], samples: Mapping[str, Sample], previous: Mapping[str, Previous], next_id: int
+    model: Mapping[str, Topics],
+    samples: Mapping[str, Sample],
+    previous: Mapping[str, Previous],
+    next_id: int,
+    also_previous: Mapping[str, Previous] | None = None,
 ) -> tuple[dict[str, Topics], pa.Table]:
     """Give the topics that continue their previous ids, and the others ids from `next_id`. Return the lineage too.
 
     Both models assign the sampled texts, and topics of one level are compared by the texts they have in common.
+    Where the ids have had a meaning in `also_previous` too, a topic keeps only an id that it continues in both.
     """
     ids, level = levels_of(model)
     old_ids, old_level = levels_of({lang: before.topics for lang, before in previous.items()})
@@ -160,6 +165,10 @@ def with_lasting_ids(
 
     overlap = 2 * shared / np.maximum(np.add.outer(old_sizes, sizes), 1)
     pairs, lasting = best_pairs(shared, overlap), np.zeros(len(ids), dtype=int)
+    if also_previous is not None:
+        # The lineage starts with a row for each topic, in the order of their ids.
+        other_ids = with_lasting_ids(model, samples, also_previous, next_id)[1]["topic_id"].to_pylist()
+        pairs = {new: old for new, old in pairs.items() if other_ids[new] == old_ids[old]}
     rows: list[tuple] = []
     for new in range(len(ids)):
         if new in pairs:
