@@ -20,7 +20,7 @@ TRACES = ("zorbulak", "quenwick", "gone-", "banjo")
 
 @pytest.mark.parametrize(
     ("options", "others"),
-    [([], []), (["--method", "community,implications"], GERMAN)],
+    [([], []), pytest.param(["--method", "community,implications"], GERMAN, marks=pytest.mark.faults)],
     ids=["one model", "methods and languages"],
 )
 @pytest.mark.parametrize("frozen", ["--no-frozen", "--frozen"])
@@ -104,6 +104,7 @@ def test_a_frozen_language_may_lose_all_its_words(out, night):
     assert places_that_hold(out, "tulpe", "gar01") == []
 
 
+@pytest.mark.faults
 def test_the_copy_of_a_source_that_a_killed_run_leaves_is_deleted(out, night, tmp_path, monkeypatch):
     killed_while_copying = (
         "import os, shutil, sys; from polytopic.pipelines.cli import main; copy = shutil.copy\n"

@@ -103,7 +103,8 @@ class Corpus:
         assert not (self.hidden and "report/p.html" in places_that_hold(self.out, "rudder", "sai01"))
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.faults) for seed in range(1, 8))])
+@pytest.mark.faults
+@pytest.mark.parametrize("seed", range(8))
 def test_any_series_of_nights_keeps_and_forgets_what_it_must(out, command, seed):
     chance = random.Random(seed)
     corpus, source = Corpus(out, chance, keeps=seed % 3 != 1), out / "p.csv"
