@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from support import GERMAN, MUSIC, THEMES, add_settings, demo, planted, query, report_data, topic_of
 
 ROWS = planted()
@@ -32,6 +34,7 @@ def assert_edited(out, printed):
 EDITS = {"bak": 'name = "Mine"', "mus": "merge_into = {bak}", "sai": "hide = true", "ast": 'name = "Sky"'}
 
 
+@pytest.mark.faults
 def test_edits_follow_a_new_language_another_method_and_a_fresh_fit(out, night):
     night(ROWS + MUSIC)
     edit(out, "en", **EDITS)
@@ -84,6 +87,7 @@ def test_the_steps_of_refinement_list_no_hidden_document(out, night):
     assert query(out, listed) == [("ast",), ("bak",)]
 
 
+@pytest.mark.faults
 def test_edits_move_no_figure_of_the_fit(out, night):
     def figures():
         whole = "topic_metrics WHERE topic_id IS NULL"

@@ -37,6 +37,16 @@ def test_a_removed_document_leaves_no_id_or_word(out, night, options, others, fr
     assert query(out, "SELECT count(DISTINCT revision) FROM document_history WHERE doc_id = 'sai01'") == [(3,)]
 
 
+@pytest.mark.faults
+@pytest.mark.parametrize(("repeats", "unit"), [(12, "document"), (2, "sentence")], ids=["long texts", "sentences"])
+def test_a_frozen_model_of_long_texts_or_of_sentences_forgets_too(out, night, repeats, unit):
+    rows = [row | {"text": " ".join([row["text"]] * repeats)} for row in ROWS + SECRET]
+    night(rows, "--unit", unit)
+    assert "report/p.html" in places_that_hold(out, *TRACES)
+    night(rows[: len(ROWS)], "--frozen")
+    assert places_that_hold(out, *TRACES) == []
+
+
 def test_a_frozen_model_predicts_as_before_and_shows_words_that_come_back(out, night):
     night(ROWS + SECRET)
     before, shares = results(out), polytopic.load(out).transform(texts_of(SECRET))
