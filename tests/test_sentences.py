@@ -48,8 +48,11 @@ def test_a_documents_shares_are_those_of_its_passages(model):
     shares = np.zeros((len(TEXTS), 3))
     for document, _, _, topic in expected(model, SPANS):
         shares[document, topic] += 1 / 3
-    assert model.transform(TEXTS) == pytest.approx(shares)
-    assert model.predict(TEXTS).tolist() == model.labels_.tolist() == shares.argmax(axis=1).tolist()
+    assert model.transform(TEXTS) == pytest.approx(shares, abs=1e-6)
+    assert model.predict(TEXTS).tolist() == model.labels_.tolist()
+    # Of topics with equal shares, the first in the text is the main one.
+    topics = np.reshape([topic for *_, topic in expected(model, SPANS)], (-1, 3)).tolist()
+    assert model.labels_.tolist() == [max(of_text, key=of_text.count) for of_text in topics]
 
 
 def test_the_model_can_be_explored_saved_and_followed(model, tmp_path):

@@ -12,6 +12,7 @@ import polytopic
 from polytopic import TextSettings, TopicModel
 from polytopic.graph.neighbours import nearest_neighbours
 from polytopic.text.points import as_points
+from polytopic.text.word_vectors import table_for
 from support import LANGUAGES, demo, invented_themes, invented_words, query, texts_of, topic_of, write_rows
 
 VERBS = [
@@ -79,6 +80,38 @@ def test_a_negation_is_part_of_its_term(cards):
     model = cards[0]
     (topic,) = model.predict(["My card has not arrived."])
     assert "not arrived" in model.top_words(5)[topic]
+
+
+def test_what_is_negated_is_another_topic():
+    chance = random.Random(0)
+    says = ["I would {}recommend this {}", "I am {}happy with the {}", "They did {}repair the {}"]
+    things, ends = ["laptop", "phone", "printer", "tablet", "camera"], [".", " today.", " overall.", ", honestly."]
+    is_negated = [chance.random() < 0.3 for _ in range(900)]
+    texts = [chance.choice(says).format("not " * n, chance.choice(things)) + chance.choice(ends) for n in is_negated]
+    model = TopicModel("en").fit(texts)
+    assert purity(is_negated, model.labels_) > 0.95
+    for topic in model.topics():
+        assert "not " not in topic.name or np.mean(np.array(is_negated)[model.labels_ == topic.id]) > 0.5
+
+
+@pytest.mark.parametrize("n_topics", [None, 3])
+def test_themes_are_not_divided_by_their_phrasing(n_topics):
+    themes = [
+        "refund invoice payment charge bill fee",
+        "parcel courier delivery tracking shipment warehouse",
+        "password login account email username code",
+    ]
+    frames = ["I have a problem with the {} and the {}.", "Can you check my {}? The {} is wrong."]
+    rows = [(f.format(*pair), theme) for theme in themes for pair in permutations(theme.split(), 2) for f in frames]
+    texts, labels = zip(*rows, strict=True)
+    assert adjusted_mutual_info_score(labels, TopicModel("en", n_topics=n_topics).fit(texts).labels_) > 0.99
+
+
+def test_random_words_that_seldom_repeat_give_the_warning_too(caplog):
+    words, chance = table_for("en").words[1000:3000], random.Random(0)
+    model = TopicModel("en").fit([" ".join(chance.choices(words, k=6)) for _ in range(600)])
+    assert [topic.flag for topic in model.topics()] == ["remainder"]
+    assert "no more often than chance" in caplog.text
 
 
 def test_a_word_that_the_corpus_lacks_is_placed_by_its_meaning(cards):

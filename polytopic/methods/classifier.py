@@ -22,7 +22,7 @@ STEPS, STEP_SIZE, MOMENTUM = 15, 0.7, 0.5
 # What the logits, which start as cosines, are multiplied by in training.
 TRAINING_SHARPNESS = 15
 # A text has a share of a further topic only if it is this near it, beside its nearest.
-SECOND_TOPIC = 0.5
+SECOND_TOPIC = 0.35
 # What a seed word adds to its topic's logit.
 SEED_BONUS = 0.7
 # Weights on the meaning are integers, whose sums are exact in any order.
@@ -85,7 +85,7 @@ class ShortTextScorer(Scorer):
         is_best = logits == logits.max(axis=1, keepdims=True)
         is_shared = is_best | (cosines >= SECOND_TOPIC * cosines.max(axis=1, keepdims=True))
         # Shares are softer, so that a second topic shows, but less so where many topics would each take a little.
-        sharpness = 2 + 1.5 * np.log(logits.shape[1])
+        sharpness = 2 * np.log(logits.shape[1] + 1)
         return as_shares(_softmax(sharpness * logits) * is_shared, SMALLEST_SHARE) * fits[:, None]
 
     def of_topics(self, positions: np.ndarray) -> Self:

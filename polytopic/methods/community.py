@@ -18,7 +18,7 @@ from polytopic.settings import FitSettings
 from polytopic.shards import Shards
 from polytopic.text.matrices import text_term_counts
 from polytopic.text.points import membership
-from polytopic.topics.chance import is_random
+from polytopic.topics.chance import are_random_words, is_random
 from polytopic.topics.continuing import continued
 from polytopic.topics.describe import Found, describe, largest_first
 from polytopic.topics.floor import learnt_floor, length_allowance
@@ -68,7 +68,10 @@ class Community:
 
     @cached_property
     def _is_noise(self) -> bool:
-        return self._options.refine and not self._sample.has_own_vectors and is_random(self._sample.counts)
+        sample = self._sample
+        if not self._options.refine or sample.has_own_vectors:
+            return False
+        return is_random(sample.counts) or (sample.words is not None and are_random_words(sample.words, sample.lang))
 
     @property
     def _is_of_short_texts(self) -> bool:

@@ -12,18 +12,18 @@ from polytopic.topics.floor import KEYWORDS, learnt_floor
 from polytopic.topics.scorer import Stored
 
 # The share of the fitted texts that would be under the floor if they came as new ones.
-TURNED_AWAY = 0.017
+TURNED_AWAY = 0.015
 # A text about two topics is far from each. Its cosine with both together counts for this much.
 TWO_TOPICS = 0.8
 # A word marks a topic if it is in this share of its texts, and the topic has this share of the word's.
 MARKER_COVERAGE, MARKER_EXCLUSIVITY = 0.5, 0.95
-# A text with such a word need reach only this share of the floor.
-MARKED_FLOOR = 0.65
+# A text with such a word, or of just a keyword or two of the corpus, need reach only this share of the floor.
+LOWER_FLOOR = 0.65
 
 
 @dataclass(frozen=True)
 class Familiarity(Stored):
-    """A text fits if it is near enough to a topic's centroid, or is a keyword or two of the corpus."""
+    """A text fits if it is near enough to a topic's centroid."""
 
     centroids: np.ndarray
     floor: float
@@ -53,6 +53,6 @@ class Familiarity(Stored):
         texts, first = np.arange(len(cosines)), cosines.argmax(axis=1)
         with_first = (self.centroids @ self.centroids.T / LENGTH**2)[first]
         of_pairs = (cosines + cosines[texts, first, None]) / np.sqrt(np.maximum(2 + 2 * with_first, 1))
-        floors = self.floor * np.where(held @ self.is_marker > 0, MARKED_FLOOR, 1)
-        is_near = np.maximum(cosines[texts, first], TWO_TOPICS * of_pairs.max(axis=1)) >= floors
-        return is_near | (n_words <= KEYWORDS) & (np.diff(held.indptr) == n_words)
+        is_known = (held @ self.is_marker > 0) | (n_words <= KEYWORDS) & (np.diff(held.indptr) == n_words)
+        floors = self.floor * np.where(is_known, LOWER_FLOOR, 1)
+        return np.maximum(cosines[texts, first], TWO_TOPICS * of_pairs.max(axis=1)) >= floors

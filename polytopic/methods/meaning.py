@@ -44,6 +44,10 @@ class Meaning(Stored):
     def of(self, batch: Batch, bags: Bags) -> np.ndarray:
         """Return texts x dimensions."""
 
+    def gist(self, batch: Batch, bags: Bags) -> np.ndarray:
+        """Return the same with as little of the phrasing as can be."""
+        return self.of(batch, bags)
+
     @property
     def unweighted(self) -> "Meaning":
         """The same without what it has learnt of the corpus, which would hide how foreign a text is to it."""
@@ -72,6 +76,9 @@ class WordMeaning(Meaning):
     def of(self, batch: Batch, bags: Bags) -> np.ndarray:
         position = positions_in(bags.stems, self.stems)
         return bags.meaning(self.weights[position], self.is_common[position])
+
+    def gist(self, batch: Batch, bags: Bags) -> np.ndarray:
+        return bags.gist(self.is_common[positions_in(bags.stems, self.stems)])
 
 
 @dataclass(frozen=True)

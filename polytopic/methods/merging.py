@@ -1,4 +1,4 @@
-"""Two ways to merge groups of short texts. A text's group is -1 where it has none."""
+"""Ways to merge groups of short texts. A text's group is -1 where it has none."""
 
 import numpy as np
 from scipy import sparse
@@ -8,12 +8,36 @@ from polytopic.text.points import membership, unit
 from polytopic.topics.chance import is_homogeneous
 
 # Two groups with this cosine of TF-IDF centroids have the same terms, and a reader could not tell them apart.
-SAME_TERMS = 0.75
+SAME_TERMS = 0.82
 # From this cosine, they are one unless their words go together by more than chance.
 SIMILAR_TERMS = 0.5
 # An encoder may know a difference that the words do not show, so its mean vectors need this cosine as well.
 SAME_MEANING = 0.8
+# A group is a template if this share of its words are in nearly all of its texts.
+FIXED_SHARE = 0.35
+# The cosine from which two templates are about the same.
+SAME_GIST = 0.6
+_NEARLY_ALL = 0.9
 _TESTED_TEXTS = 400
+
+
+def merged_templates(group: np.ndarray, stems: sparse.csr_array, gists: np.ndarray, resolution: float) -> np.ndarray:
+    """Merge the groups that are each one fixed phrasing, as forms and menus give, if they are about the same.
+
+    Such texts are so near each other that every phrasing is a community. `gists` have the corpus's mean taken off.
+    """
+    members, target = membership(group), np.arange(group.max() + 1)
+    counts = (members @ stems).toarray()
+    is_fixed = counts >= _NEARLY_ALL * members.sum(axis=1)[:, None]
+    is_template = (counts * is_fixed).sum(axis=1) >= FIXED_SHARE * counts.sum(axis=1)
+    sums = (members @ gists) * is_template[:, None]
+    while len(np.unique(target)) > 2:
+        if (cosines := np.triu(unit(sums) @ unit(sums).T, 1)).max() <= SAME_GIST ** (1 / resolution):
+            break
+        kept, gone = np.unravel_index(cosines.argmax(), cosines.shape)
+        target[target == gone] = kept
+        sums[kept], sums[gone] = sums[kept] + sums[gone], 0
+    return renumbered(np.append(target, -1)[group])
 
 
 def merged_by_terms(

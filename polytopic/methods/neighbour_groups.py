@@ -10,7 +10,8 @@ from polytopic.arrays import renumbered
 from polytopic.graph.neighbours import NeighbourGraph
 from polytopic.methods.classifier import STEPS, ShortTextScorer, train
 from polytopic.methods.meaning import EncoderMeaning, Meaning, WordMeaning, telling_weights
-from polytopic.methods.merging import merged_by_terms, merged_by_ward
+from polytopic.methods.merging import merged_by_terms, merged_by_ward, merged_templates
+from polytopic.methods.polarity import parted_by_negation
 from polytopic.settings import FitSettings
 from polytopic.text.encoder import identify_encoder
 from polytopic.text.points import Bags, as_points, unit
@@ -80,6 +81,10 @@ class NeighbourGroups:
         return WordMeaning.plain(self._bags, self._stems)
 
     @cached_property
+    def _gists(self) -> np.ndarray:
+        return _centred(self._meaning.gist(self._sample, self._bags))
+
+    @cached_property
     def _graph(self) -> NeighbourGraph:
         return NeighbourGraph(self._points)
 
@@ -95,12 +100,15 @@ class NeighbourGroups:
         return group
 
     def groups(self, at_least: int = 0) -> np.ndarray:
-        """Return each text's group, or -1. Unless a number is wanted, groups with the same terms are one."""
+        """Return each text's group, or -1. Unless a number is wanted, groups that say the same are one."""
         group = self._communities(self._graph, RUNS, at_least)
         if at_least:
             return group
         encoded = self._vectors if isinstance(self._meaning, EncoderMeaning) else None
-        return merged_by_terms(group, self._sample.vectors, self._held, encoded, self._settings.community.resolution)
+        resolution = self._settings.community.resolution
+        group = merged_templates(group, self._held, self._gists, resolution)
+        group = merged_by_terms(group, self._sample.vectors, self._held, encoded, resolution)
+        return group if self._sample.has_own_vectors else renumbered(parted_by_negation(group, self._bags))
 
     def is_of_long_texts(self, group: np.ndarray) -> np.ndarray:
         """Mark the texts of the groups that have few short ones."""
@@ -108,7 +116,7 @@ class NeighbourGroups:
         return (n_short < SHORT_SHARE * sizes)[group + 1] & (group >= 0)
 
     def merged_down_to(self, group: np.ndarray, n_groups: int, n_pinned: int) -> np.ndarray:
-        return merged_by_ward(group, self._points, n_groups, n_pinned)
+        return merged_by_ward(group, self._gists, n_groups, n_pinned)
 
     def classifier(
         self, group: np.ndarray, seeds: np.ndarray, keep_all: bool

@@ -1,9 +1,11 @@
-"""Tests of whether the terms of some texts occur together more than by chance. Each takes texts x terms counts."""
+"""Tests of whether the words of some texts occur together more than by chance. Counts are texts x terms."""
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from polytopic.arrays import places_in_runs, run_starts
+from polytopic.text.points import Bags, unit
 
 _TESTED_TEXTS, _TESTED_TERMS, _SHUFFLES = 1500, 12, 2
 # Real texts repeat pairs of terms at least this much more often than the same terms dealt out at random.
@@ -14,6 +16,8 @@ _NOISE = 4
 _FEWEST_PAIRS = 5
 # The chance that any pair of terms in random texts passes for one that goes together.
 _FALSE_ALARM = 0.01
+# It takes this many pairs of words to show that they are unrelated in meaning.
+_FEWEST_PAIRS_OF_MEANINGS = 1000
 
 
 def _uses(counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
@@ -47,21 +51,38 @@ def _repeats(text: np.ndarray, term: np.ndarray) -> np.ndarray:
     return np.array([repeats @ weights, repeats @ weights**2])
 
 
-def is_homogeneous(counts: sparse.csr_array) -> bool:
+def is_homogeneous(counts: sparse.csr_array, fewest_pairs: float = _FEWEST_PAIRS) -> bool:
     """Tell whether pairs of terms recur, on the whole, no more than in a permutation test."""
     text, term = _uses(counts[:_TESTED_TEXTS])
-    if _n_pairs(text) < max(_FEWEST_PAIRS * len(np.unique(term)), 1):
+    if _n_pairs(text) < max(fewest_pairs * len(np.unique(term)), 1):
         return False
     random = np.random.default_rng(0)
     by_chance, variance = np.mean([_repeats(text, random.permutation(term)) for _ in range(_SHUFFLES)], axis=0)
-    return bool(_repeats(text, term)[0] < ABOVE_CHANCE * by_chance + _NOISE * variance**0.5)
+    return bool(_repeats(text, term)[0] <= ABOVE_CHANCE * by_chance + _NOISE * variance**0.5)
 
 
-def is_random(counts: sparse.csr_array) -> bool:
+def is_random(counts: sparse.csr_array, fewest_pairs: float = _FEWEST_PAIRS) -> bool:
     """Tell whether the texts are homogeneous, and not even a few of them have a pair of terms of their own."""
-    if not is_homogeneous(counts):
+    if not is_homogeneous(counts, fewest_pairs):
         return False
     from scipy.special import pdtrc
 
     together, expected = _pair_counts(*_uses(counts))
     return bool(pdtrc(together - 1, expected).min() > _FALSE_ALARM / counts.shape[1] ** 2)
+
+
+def are_random_words(words: pa.Array, lang: str) -> bool:
+    """Tell the same of short texts with too few repeats to go by: their words are not even related in meaning."""
+    bags = Bags.of(words[:_TESTED_TEXTS], lang)
+    held = bags.held[:, has_meaning := bags.is_in_table & bags.is_content]
+    lengths, n_uses = held.sum(axis=1), held.sum(axis=0)
+    if (n_pairs := (lengths * (lengths - 1)).sum() / 2) < _FEWEST_PAIRS_OF_MEANINGS:
+        return False
+    # Less their mean, the vectors of unrelated words have a cosine of 0.
+    directions = unit(bags.vectors[has_meaning])
+    directions -= n_uses @ directions / n_uses.sum()
+    cosines = (np.square(held @ directions).sum() - n_uses @ np.square(directions).sum(axis=1)) / 2
+    deviation = np.linalg.norm((directions.T * n_uses) @ directions / n_uses.sum()) * n_pairs**0.5
+    if cosines > _NOISE * deviation:
+        return False
+    return is_random(Bags.of(words, lang).held, fewest_pairs=0)

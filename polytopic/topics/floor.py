@@ -5,7 +5,7 @@ from scipy import sparse
 
 # A text's cosine with its topic grows with about this power of its number of terms.
 LENGTH_POWER = 0.25
-# So few words are a query, which is far from any whole text. It fits if the corpus has its words.
+# So few words are a query, which is far from any whole text.
 KEYWORDS = 2
 # Where all texts are very near their topics, the floor is still this far below the median.
 HIGHEST_FLOOR = 0.7

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 from Stemmer import Stemmer
 
-from polytopic.arrays import column_products
+from polytopic.arrays import column_products, integers
 from polytopic.association import npmi
 from polytopic.text.normalise import fold
 from polytopic.text.rules import rules_for
+from polytopic.text.short_texts import NEGATION
 from polytopic.topics.sample import Sample
 from polytopic.topics.vectors import sums_by_group
 
@@ -59,6 +61,15 @@ def _best_together(
     return sorted(chosen)
 
 
+def _is_outweighed_negation(keys: pa.ChunkedArray, holding: np.ndarray) -> np.ndarray:
+    """Mark, for each topic, a term such as "not working" if more of its texts have the term without the negation."""
+    marked = np.zeros(holding.shape, bool)
+    negated = np.flatnonzero(pc.match_substring(keys, NEGATION))
+    plain = integers(pc.index_in(pc.utf8_trim(keys.take(negated), f"{NEGATION} "), keys.combine_chunks()))
+    marked[negated] = (plain >= 0)[:, None] & (holding[plain] > holding[negated])
+    return marked
+
+
 def rank_terms(sample: Sample, topic: np.ndarray, n_topics: int, weights: np.ndarray | None = None) -> pa.Table:
     """Return each topic's best terms: topic_id, rank, term_id, term and weight (summing to 1 over the topic).
 
@@ -73,7 +84,7 @@ def rank_terms(sample: Sample, topic: np.ndarray, n_topics: int, weights: np.nda
         # With a single topic every lift is 1, and the floor leaves the order to n.
         telling = np.zeros_like(lift)
         telling[lift >= 1] = np.log(np.maximum(lift[lift >= 1], 1.001)) ** LIFT_POWER
-        weights = holding * telling
+        weights = holding * telling * ~_is_outweighed_negation(sample.terms["key"], holding)
 
     ranked = []
     for topic_id, column in enumerate(weights.T):

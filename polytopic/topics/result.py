@@ -11,6 +11,7 @@ from scipy import sparse
 
 from polytopic.arrays import integers, positions_in
 from polytopic.text.points import membership
+from polytopic.text.sentence_keys import sentence_numbers
 from polytopic.topics.floor import length_allowance
 from polytopic.topics.sample import Batch, RawTexts
 from polytopic.topics.scorer import HIDDEN, Scoring
@@ -20,6 +21,7 @@ from polytopic.topics.vectors import SCALE
 SMALLEST_SHARE = 0.05
 # A model with a prior gives every text a little of every topic. gensim leaves out the same.
 SMALLEST_OWN_SHARE = 0.01
+_TIE_BREAK = 1e-7
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,9 @@ class Topics:
         """Return texts x main topics shares. Among sentences, a topic's is its share of those that have one."""
         if batch.sentences is not None:
             topic = best_of(self.shares(batch.sentences))
-            return as_shares(batch.added_up(membership(topic, len(self.main_ids)).T).astype(float))
+            # Of topics with equal shares, the one that comes first in the text is its main one.
+            votes = 1 + _TIE_BREAK * 0.5 ** sentence_numbers(batch.sentences.hashes, np.unique(batch.hashes))
+            return as_shares(batch.added_up(membership(topic, len(self.main_ids)).T * votes[:, None]))
         if not self.scoring:
             return self.shares_by_loadings(batch.vectors, self.main_ids)
         scores = self.scoring.scores(batch, self.main_ids)
