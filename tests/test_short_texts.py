@@ -101,7 +101,11 @@ def test_themes_are_not_divided_by_their_phrasing(n_topics):
         "parcel courier delivery tracking shipment warehouse",
         "password login account email username code",
     ]
-    frames = ["I have a problem with the {} and the {}.", "Can you check my {}? The {} is wrong."]
+    frames = [
+        "I have a problem with the {} and the {}.",
+        "Can you check my {}? The {} is wrong.",
+        "The {} was fine but the {} was not.",
+    ]
     rows = [(f.format(*pair), theme) for theme in themes for pair in permutations(theme.split(), 2) for f in frames]
     texts, labels = zip(*rows, strict=True)
     assert adjusted_mutual_info_score(labels, TopicModel("en", n_topics=n_topics).fit(texts).labels_) > 0.99

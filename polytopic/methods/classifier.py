@@ -22,7 +22,7 @@ STEPS, STEP_SIZE, MOMENTUM = 15, 0.7, 0.5
 # What the logits, which start as cosines, are multiplied by in training.
 TRAINING_SHARPNESS = 15
 # A text has a share of a further topic only if it is this near it, beside its nearest.
-SECOND_TOPIC = 0.35
+SECOND_TOPIC = 0.43
 # What a seed word adds to its topic's logit.
 SEED_BONUS = 0.7
 # Weights on the meaning are integers, whose sums are exact in any order.

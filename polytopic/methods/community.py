@@ -18,7 +18,7 @@ from polytopic.settings import FitSettings
 from polytopic.shards import Shards
 from polytopic.text.matrices import text_term_counts
 from polytopic.text.points import membership
-from polytopic.topics.chance import are_random_words, is_random
+from polytopic.topics.chance import is_noise
 from polytopic.topics.continuing import continued
 from polytopic.topics.describe import Found, describe, largest_first
 from polytopic.topics.floor import learnt_floor, length_allowance
@@ -68,10 +68,7 @@ class Community:
 
     @cached_property
     def _is_noise(self) -> bool:
-        sample = self._sample
-        if not self._options.refine or sample.has_own_vectors:
-            return False
-        return is_random(sample.counts) or (sample.words is not None and are_random_words(sample.words, sample.lang))
+        return self._options.refine and not self._sample.has_own_vectors and is_noise(self._sample)
 
     @property
     def _is_of_short_texts(self) -> bool:
@@ -81,14 +78,14 @@ class Community:
         return self._options.refine and sample.words is not None and has_pairs
 
     def main_topics(self, uses: Shards[pa.Table]) -> Topics:
-        sample, settings, is_noise = self._sample, self._settings, self._is_noise
-        if is_noise:
+        sample, settings = self._sample, self._settings
+        if self._is_noise:
             progress.warning(
                 "The %s texts have no topics: their words occur together no more often than chance, so what is "
                 "listed is miscellaneous. Check that the right column is read, or add documents.",
                 sample.lang,
             )
-        if is_noise and not (settings.topics or self._seeds.names):
+        if self._is_noise and not (settings.topics or self._seeds.names):
             found = Found(_loadings_of_groups(sample, np.zeros(len(sample), int)))
         elif self._is_of_short_texts:
             with one_blas_thread():
@@ -99,7 +96,7 @@ class Community:
         if not self._options.refine:
             return topics
         is_seeded = np.isin(topics.ids, list(found.names))
-        return with_remainders(topics, (is_noise | (named_share(topics, sample) < LEAST_NAMED)) & ~is_seeded)
+        return with_remainders(topics, (self._is_noise | (named_share(topics, sample) < LEAST_NAMED)) & ~is_seeded)
 
     def _term_communities(self, n_texts: int, wanted: int | None) -> sparse.csc_array:
         finest = max(COMMUNITIES_PER_ROOT_OF_TEXTS * n_texts**0.5, (wanted or 0) * _STEP)

@@ -6,7 +6,7 @@ from polytopic.text.points import Bags, membership
 
 # A group is parted by a word that this share of its texts negate, and this share have without a negation.
 EACH_SIDE = 0.15
-FEWEST_TEXTS = 10
+FEWEST_TEXTS = 4
 
 
 def parted_by_negation(group: np.ndarray, bags: Bags) -> np.ndarray:

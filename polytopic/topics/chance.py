@@ -1,11 +1,11 @@
 """Tests of whether the words of some texts occur together more than by chance. Counts are texts x terms."""
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 from polytopic.arrays import places_in_runs, run_starts
 from polytopic.text.points import Bags, unit
+from polytopic.topics.sample import Sample
 
 _TESTED_TEXTS, _TESTED_TERMS, _SHUFFLES = 1500, 12, 2
 # Real texts repeat pairs of terms at least this much more often than the same terms dealt out at random.
@@ -61,7 +61,7 @@ def is_homogeneous(counts: sparse.csr_array, fewest_pairs: float = _FEWEST_PAIRS
     return bool(_repeats(text, term)[0] <= ABOVE_CHANCE * by_chance + _NOISE * variance**0.5)
 
 
-def is_random(counts: sparse.csr_array, fewest_pairs: float = _FEWEST_PAIRS) -> bool:
+def _is_random(counts: sparse.csr_array, fewest_pairs: float = _FEWEST_PAIRS) -> bool:
     """Tell whether the texts are homogeneous, and not even a few of them have a pair of terms of their own."""
     if not is_homogeneous(counts, fewest_pairs):
         return False
@@ -71,9 +71,7 @@ def is_random(counts: sparse.csr_array, fewest_pairs: float = _FEWEST_PAIRS) -> 
     return bool(pdtrc(together - 1, expected).min() > _FALSE_ALARM / counts.shape[1] ** 2)
 
 
-def are_random_words(words: pa.Array, lang: str) -> bool:
-    """Tell the same of short texts with too few repeats to go by: their words are not even related in meaning."""
-    bags = Bags.of(words[:_TESTED_TEXTS], lang)
+def _are_unrelated_in_meaning(bags: Bags) -> bool:
     held = bags.held[:, has_meaning := bags.is_in_table & bags.is_content]
     lengths, n_uses = held.sum(axis=1), held.sum(axis=0)
     if (n_pairs := (lengths * (lengths - 1)).sum() / 2) < _FEWEST_PAIRS_OF_MEANINGS:
@@ -83,6 +81,17 @@ def are_random_words(words: pa.Array, lang: str) -> bool:
     directions -= n_uses @ directions / n_uses.sum()
     cosines = (np.square(held @ directions).sum() - n_uses @ np.square(directions).sum(axis=1)) / 2
     deviation = np.linalg.norm((directions.T * n_uses) @ directions / n_uses.sum()) * n_pairs**0.5
-    if cosines > _NOISE * deviation:
+    return bool(cosines <= _NOISE * deviation)
+
+
+def is_noise(sample: Sample) -> bool:
+    """Tell whether the texts are random words.
+
+    Short texts may repeat too few terms to tell by, so there the words' meanings can show it too. And sentences from
+    a template are no noise even if its slots are filled at random, so their function words must be random as well.
+    """
+    if sample.words is None:
+        return _is_random(sample.counts)
+    if not (_is_random(sample.counts) or _are_unrelated_in_meaning(Bags.of(sample.words[:_TESTED_TEXTS], sample.lang))):
         return False
-    return is_random(Bags.of(words, lang).held, fewest_pairs=0)
+    return _is_random(Bags.of(sample.words, sample.lang).held, fewest_pairs=0)

@@ -7,9 +7,9 @@ from polytopic.arrays import renumbered
 from polytopic.text.points import membership
 
 # A text is foreign to its corpus if it has under this share of the median text's similarity to all the others.
-FOREIGN = 0.45
+FOREIGN = 0.4
 # The texts of a theme are at least this many times as like each other as they are like those of any topic.
-DISTINCT = 6
+DISTINCT = 4
 FEWEST_TEXTS = 10
 _MOST_FOREIGN, _MOST_STARTS, _ROUNDS = 1000, 40, 3
 _FEWEST_AT_START = 4
