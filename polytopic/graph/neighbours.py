@@ -68,10 +68,14 @@ class NeighbourGraph:
         self._node = np.argsort(np.argsort(first))[self._node]
         count = int(np.clip(len(first) ** 0.5 / 1.5, 2, NEIGHBOURS))
         nearest = nearest_neighbours(points[np.sort(first)], count)
-        self.closeness = float(nearest.sum()) / max(nearest.nnz, 1)
-        """The mean cosine of neighbours."""
+        self._nearest = nearest
         edges = sparse.triu(nearest + nearest.T).tocoo()
         self._edges, self._graph = edges, weighted_graph(len(first), edges.row, edges.col, edges.data)
+
+    def closeness(self, among: np.ndarray) -> float:
+        """Return the mean cosine of the marked texts with their neighbours."""
+        nearest = self._nearest[np.unique(self._node[among])]
+        return float(nearest.data.sum(dtype=float)) / max(nearest.nnz, 1)
 
     def communities(self, options: CommunitySettings, resolution: float, seed: int, runs: int = 1) -> np.ndarray:
         """Return each text's community.

@@ -90,8 +90,10 @@ class NeighbourGroups:
 
     def _communities(self, graph: NeighbourGraph, runs: int, at_least: int = 0) -> np.ndarray:
         """Return each text's community or -1, raising the resolution until there are enough."""
-        options, odds = self._settings.community, graph.closeness / max(1 - graph.closeness, 1e-3)
-        resolution = options.resolution * float(np.clip(RESOLUTION * odds, *RESOLUTION_RANGE))
+        options, closeness = self._settings.community, graph.closeness(self.is_short)
+        resolution = float(np.clip(RESOLUTION * closeness / max(1 - closeness, 1e-3), *RESOLUTION_RANGE))
+        # Modularity's communities grow with the graph, and the long texts should not make those of the short ones grow.
+        resolution *= options.resolution / max(float(self.is_short.mean()), SHORT_SHARE)
         fewest = int(np.clip(len(self._sample) // max(10, 4 * at_least), 1, FEWEST_TEXTS))
         for step in range(_MOST_STEPS):
             found = graph.communities(options, resolution * _STEP**step, self._settings.seed, runs)

@@ -7,7 +7,7 @@ from polytopic.arrays import renumbered
 from polytopic.text.points import membership
 
 # A text is foreign to its corpus if it has under this share of the median text's similarity to all the others.
-FOREIGN = 0.4
+FOREIGN = 0.35
 # The texts of a theme are at least this many times as like each other as they are like those of any topic.
 DISTINCT = 4
 FEWEST_TEXTS = 10
