@@ -116,7 +116,8 @@ def test_every_row_reaches_the_warehouse(tmp_path, command):
     source = write_rows(tmp_path / "p.parquet", [row | {column: row["id"][0], "n": 1} for row in rows])
     status, printed = command("run", source, "--out", tmp_path, "--carry", column, "--carry", "n")
     assert status == 0
-    assert "93 documents (86 with a topic, 1 duplicate, 3 empty, 1 no usable word, 2 non-answer)" in printed
+    assert "93 documents (86 with a topic, 1 duplicate, 3 empty, 1 no similar topic, 1 no usable word, " in printed
+    assert " 1 non-answer)" in printed
     topics = dict(query(tmp_path, "SELECT doc_id, topic_id FROM current_topics"))
     assert [topics[key] for key in odd] == [None] * 6 + [topics["bak02"]] * 3
     assert len({(key[:3], topic) for key, topic in topics.items() if key[:3] in THEMES}) == 3

@@ -231,6 +231,7 @@ def test_synonyms_have_the_meaning_of_their_term(cards):
 def test_shards_and_row_order_change_nothing(cards, monkeypatch):
     model, texts, _ = cards
     monkeypatch.setattr("polytopic.texts.SHARD_BYTES", 3000)
+    monkeypatch.setattr("polytopic.methods.classifier._TEXTS_AT_ONCE", 7)
     assert np.array_equal(TopicModel("en").fit(texts[::-1]).transform(texts), model.transform(texts))
     assert np.array_equal(np.vstack([model.transform([text]) for text in texts[::40]]), model.transform(texts)[::40])
 

@@ -28,6 +28,8 @@ SEED_BONUS = 0.7
 # Weights on the meaning are integers, whose sums are exact in any order.
 _WEIGHT_SCALE = 4096
 _SHORTEST_MEAN = 0.1
+# Scoring makes several arrays of texts x topics, so this bounds its memory.
+_TEXTS_AT_ONCE = 20_000
 # Every text pulls on the biases, so they take smaller steps.
 _BIAS_RATE = 0.05
 
@@ -72,6 +74,10 @@ class ShortTextScorer(Scorer):
         return self.meaning.identity if isinstance(self.meaning, EncoderMeaning) and not self.meaning.name else None
 
     def scores(self, batch: Batch) -> np.ndarray:
+        starts = range(_TEXTS_AT_ONCE, len(batch), _TEXTS_AT_ONCE)
+        return np.vstack([self._scores_of_part(batch.only(rows)) for rows in np.split(np.arange(len(batch)), starts)])
+
+    def _scores_of_part(self, batch: Batch) -> np.ndarray:
         assert batch.words is not None, "The batch was made without its words."
         return self.scores_of_bags(batch, Bags.of(batch.words, self.lang))
 
