@@ -208,3 +208,11 @@ def test_a_document_in_an_unsupported_language_is_kept_too(out, night):
     night(MUSIC[:5] + foreign)
     assert "0 removed" in night(MUSIC[5:9])
     assert stored_texts(out) == by_id(ROWS + MUSIC[:9] + foreign)
+
+
+def test_a_probe_that_a_run_on_a_cluster_left_is_removed_and_a_users_file_is_not(out, night):
+    probe, own = (out / "data" / "_outputs" / name for name in (f"probe-{'0a' * 16}", "probe-notes"))
+    probe.write_text("probe")
+    own.write_text("mine")
+    night(planted()[1:])
+    assert (probe.exists(), own.exists()) == (False, True)

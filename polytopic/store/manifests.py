@@ -18,7 +18,7 @@ records of its `outputs` and of any `comparisons` and `anchors`, the files of it
 `id_scope`, a digest of its `edits`, and the `leading_scopes`, whose edits the main model inherits."""
 
 MANIFESTS, STAGED = "_manifests", "_staged"
-_STORED_NAME = re.compile(r"part-[0-9]+\.parquet|((\w+-)?[0-9a-f]{20}|[0-9]{8}|warehouse)\.json")
+_STORED_NAME = re.compile(r"part-[0-9]+\.parquet|probe-[0-9a-f]{32}|((\w+-)?[0-9a-f]{20}|[0-9]{8}|warehouse)\.json")
 
 
 def records_of(entry: Entry) -> list[dict[str, Any]]:
