@@ -206,7 +206,8 @@ def store_language_stage(chain: Chain, lang: str, stage: str) -> Output | None:
 
     def make() -> Summary:
         earlier: dict[str, Any] = {}
-        for upstream in takewhile(stage.__ne__, outputs):
+        # The graph and the embeddings may be made in either order.
+        for upstream in ("terms",) if stage == "embeddings" else takewhile(stage.__ne__, outputs):
             earlier |= outputs[upstream].summary
         if NO_TOPICS in earlier:
             return {NO_TOPICS: earlier[NO_TOPICS]}
