@@ -21,6 +21,7 @@ from sentence_transformers import SentenceTransformer
 
 from polytopic.arrays import codes_and_values
 from polytopic.languages import RESOURCES, supported_languages
+from polytopic.text.points import unit
 from polytopic.text.rules import rules_for
 from polytopic.text.tokenise import tokenise
 from polytopic.text.word_vectors import DIMENSIONS, WordTable, rows_in, stems_of, summing_matrix, words_of_forms
@@ -39,10 +40,6 @@ RIDGE = 2
 # A sum of word vectors can explain about this much of a sentence's vector.
 _EXPLAINED = 0.85
 _RIDGE_ITERATIONS = 12
-
-
-def unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
 
 
 def principal_axes(rows: np.ndarray, count: int) -> np.ndarray:

@@ -100,6 +100,12 @@ def table_of_rows(rows: Iterable[Sequence], schema: pa.Schema) -> pa.Table:
     return pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
 
 
+def with_columns(table: pa.Table, **columns: np.ndarray | list | pa.ChunkedArray) -> pa.Table:
+    for name, values in columns.items():
+        table = table.set_column(table.column_names.index(name), name, pa.array(values, table[name].type))
+    return table
+
+
 def add_up(tables: Iterable[pa.Table], keys: Sequence[str]) -> pa.Table:
     """Sum the other columns of the tables by key. Each table has a key once."""
     parts: list[pa.Table] = []

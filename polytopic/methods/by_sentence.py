@@ -7,13 +7,12 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import places_in_runs, run_starts
+from polytopic.arrays import places_in_runs, run_starts, with_columns
 from polytopic.shards import Shards
 from polytopic.text.sentence_keys import by_sentence, text_of_sentence
 from polytopic.topics.lineage import Previous, members_of
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import MOST_TEXTS, Sample
-from polytopic.topics.wording import with_columns
 
 
 class FindsTopics(Protocol):

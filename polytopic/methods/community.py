@@ -1,4 +1,7 @@
-"""Community Topic: communities of the term graph find the topics, and the texts sharpen them."""
+"""The default method. Long texts follow Community Topic: communities of the term graph, which the texts sharpen.
+
+Short texts are grouped by their nearest neighbours.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -98,13 +101,11 @@ class Community:
         is_seeded = np.isin(topics.ids, list(found.names))
         return with_remainders(topics, (self._is_noise | (named_share(topics, sample) < LEAST_NAMED)) & ~is_seeded)
 
-    def _term_communities(self, n_texts: int, wanted: int | None) -> sparse.csc_array:
-        finest = max(COMMUNITIES_PER_ROOT_OF_TEXTS * n_texts**0.5, (wanted or 0) * _STEP)
-        return self._communities(self._edges, finest if self._options.refine else wanted or 0)
-
     def _of_long_texts(self, uses: Shards[pa.Table]) -> Found:
         sample, wanted = self._sample, self._settings.topics
-        if not (members := self._term_communities(len(sample), wanted)).nnz:
+        finest = max(COMMUNITIES_PER_ROOT_OF_TEXTS * len(sample) ** 0.5, (wanted or 0) * _STEP)
+        members = self._communities(self._edges, finest if self._options.refine else wanted or 0)
+        if not members.nnz:
             advice = "Lower community.threshold, or add" if self._options.threshold else "Add"
             raise NoTopicsError(
                 f"No co-occurring terms: in {len(sample):,} distinct texts with terms, no three terms occur together "

@@ -32,7 +32,8 @@ _STEP, _MOST_STEPS = 1.5, 16
 
 
 def _centred(vectors: np.ndarray) -> np.ndarray:
-    return unit(unit(vectors) - unit(vectors).mean(axis=0))
+    directions = unit(vectors)
+    return unit(directions - directions.mean(axis=0))
 
 
 def _points(meaning: np.ndarray, wording: np.ndarray) -> np.ndarray:
@@ -84,10 +85,6 @@ class NeighbourGroups:
     def _gists(self) -> np.ndarray:
         return _centred(self._meaning.gist(self._sample, self._bags))
 
-    @cached_property
-    def _graph(self) -> NeighbourGraph:
-        return NeighbourGraph(self._points)
-
     def _communities(self, graph: NeighbourGraph, runs: int, at_least: int = 0) -> np.ndarray:
         """Return each text's community or -1, raising the resolution until there are enough."""
         options, closeness = self._settings.community, graph.closeness(self.is_short)
@@ -103,7 +100,7 @@ class NeighbourGroups:
 
     def groups(self, at_least: int = 0) -> np.ndarray:
         """Return each text's group, or -1. Unless a number is wanted, groups that say the same are one."""
-        group = self._communities(self._graph, RUNS, at_least)
+        group = self._communities(NeighbourGraph(self._points), RUNS, at_least)
         if at_least:
             return group
         encoded = self._vectors if isinstance(self._meaning, EncoderMeaning) else None

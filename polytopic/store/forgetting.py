@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from polytopic.arrays import codes_and_values
+from polytopic.arrays import codes_and_values, with_columns
 from polytopic.store.chain import Chain
 from polytopic.store.changes import IS_DOCUMENT
 from polytopic.store.files import File, read_stored
 from polytopic.store.outputs import Output, Summary, parts_of
 from polytopic.text.concealment import concealed
-from polytopic.topics.wording import SEPARATOR, name_without, term_lists, unnamed, with_columns
+from polytopic.topics.wording import SEPARATOR, name_without, term_lists, unnamed
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 

@@ -46,8 +46,8 @@ def membership(group: np.ndarray, n_groups: int | None = None) -> sparse.csr_arr
     return sparse.csr_array((np.ones(len(texts), np.float32), (group[texts], texts)), shape)
 
 
-def centroids_of(points: np.ndarray, group: np.ndarray, n_groups: int | None = None) -> np.ndarray:
-    return as_points(membership(group, n_groups) @ points)
+def centroids_of(points: np.ndarray, group: np.ndarray) -> np.ndarray:
+    return as_points(membership(group) @ points)
 
 
 def _digests(stems: Iterable[str]) -> np.ndarray:

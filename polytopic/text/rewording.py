@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import add_up, codes_and_values
+from polytopic.arrays import add_up, codes_and_values, with_columns
 from polytopic.settings import TextSettings
 from polytopic.shards import Shards
 from polytopic.text.concealment import concealed
@@ -19,10 +19,6 @@ from polytopic.text.spelling import as_shown, commonest_spellings, count_spellin
 from polytopic.text.user_words import user_terms
 from polytopic.text.vocabulary import Vocabulary
 from polytopic.text.words import word_keys
-
-
-def _with(table: pa.Table, name: str, values: list) -> pa.Table:
-    return table.set_column(table.column_names.index(name), name, pa.array(values, table[name].type))
 
 
 def _spellings(terms: pa.Table, votes: pa.Table, typed: Collection[str]) -> dict[int, str]:
@@ -60,7 +56,7 @@ def _with_variants(units: pa.Table, words: Collection[str]) -> pa.Table:
         return units
     by_digest = {concealed(word): word for word in words}
     digests = ([concealed(variant) for variant in variants or ()] for variants in units["variants"].to_pylist())
-    return _with(units, "variants", [[by_digest.get(digest, digest) for digest in own] for own in digests])
+    return with_columns(units, variants=[[by_digest.get(digest, digest) for digest in own] for own in digests])
 
 
 def reworded(vocabulary: Vocabulary, tokens: Shards[pa.Table], lang: str, settings: TextSettings) -> Vocabulary:
@@ -85,5 +81,6 @@ def reworded(vocabulary: Vocabulary, tokens: Shards[pa.Table], lang: str, settin
     key_of_term = dict(zip(term_of_unit.tolist(), unit_keys, strict=True))
     keys = [key_of_term[term_id] for term_id in range(len(vocabulary.terms))]
     shown = [spellings.get(term_id) or concealed(key) for term_id, key in enumerate(keys)]
-    terms = _with(_with(vocabulary.terms, "key", keys), "spelling", shown)
-    return replace(vocabulary, units=_with_variants(_with(vocabulary.units, "key", unit_keys), words), terms=terms)
+    terms = with_columns(vocabulary.terms, key=keys, spelling=shown)
+    units = _with_variants(with_columns(vocabulary.units, key=unit_keys), words)
+    return replace(vocabulary, units=units, terms=terms)

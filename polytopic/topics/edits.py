@@ -6,12 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polytopic.arrays import integers, places_in_runs, run_starts
+from polytopic.arrays import integers, places_in_runs, run_starts, with_columns
 from polytopic.settings.nightly import Edit
 from polytopic.topics.describe import TYPICAL_TEXTS
 from polytopic.topics.ranking import STORED_TERMS
 from polytopic.topics.result import Topics, with_ids
-from polytopic.topics.wording import with_columns
 
 
 def _ranked(table: pa.Table, *order: tuple[str, str], most: int) -> pa.Table:

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
+from polytopic.arrays import with_columns
 from polytopic.topics.describe import NAME_TERMS
 from polytopic.topics.result import Topics
 from polytopic.topics.sample import Sample
-from polytopic.topics.wording import SEPARATOR, with_columns
+from polytopic.topics.wording import SEPARATOR
 
 FLAG = "remainder"
 NAME = "miscellaneous"

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from polytopic.arrays import places_in_runs, run_starts
+from polytopic.arrays import places_in_runs, run_starts, with_columns
 from polytopic.topics.describe import NAME_TERMS
 from polytopic.topics.ranking import top_values
 from polytopic.topics.result import Topics
@@ -16,12 +16,6 @@ from polytopic.topics.result import Topics
 SEPARATOR = ", "
 # Given a topic's id, or None where a table has none, and a term.
 IsDropped = Callable[[int | None, str], bool]
-
-
-def with_columns(table: pa.Table, **columns: np.ndarray | list | pa.ChunkedArray) -> pa.Table:
-    for name, values in columns.items():
-        table = table.set_column(table.column_names.index(name), name, pa.array(values, table[name].type))
-    return table
 
 
 def term_lists(table: pa.Table) -> list[str]:
